@@ -1,0 +1,3 @@
+//! Keeps a Kubernetes cluster exactly as large as its work.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Turns watches into events and effects into calls.

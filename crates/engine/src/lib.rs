@@ -1,0 +1,1 @@
+//! Everything that unfolds over time, as pure state machines.

@@ -1,0 +1,1 @@
+//! The compact picture of a cluster that every decision reads.

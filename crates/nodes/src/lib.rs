@@ -1,0 +1,1 @@
+//! What fits where, and which machines to add, remove or replace.

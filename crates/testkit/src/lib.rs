@@ -1,0 +1,1 @@
+//! A real control plane with an emulated cloud and kubelets.
