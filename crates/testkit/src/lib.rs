@@ -1,1 +1,3 @@
 //! A real control plane with an emulated cloud and kubelets.
+
+pub mod binaries;

@@ -1,0 +1,88 @@
+//! Finds etcd and the Kubernetes programs, and installs them on first use.
+
+use std::env::{self, consts};
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+const ASSETS: &str = "KUBEBUILDER_ASSETS";
+const KUBERNETES: &str = "1.34.3";
+const ETCD: &str = "3.4.16";
+const PROGRAMS: [&str; 5] =
+    ["etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager", "kubectl"];
+
+/// The folder that holds the programs: `$KUBEBUILDER_ASSETS`, else a cached install.
+pub fn locate() -> Result<PathBuf> {
+    if let Some(given) = env::var_os(ASSETS).filter(|given| !given.is_empty()) {
+        let folder = std::path::absolute(given)?;
+        check(&folder).with_context(|| format!("mend {ASSETS}, or unset it to get an install"))?;
+        return Ok(folder);
+    }
+    ensure!(
+        (consts::OS, consts::ARCH) == ("linux", "x86_64"),
+        "the pinned Kubernetes programs are for Linux on x86_64, and this is {} on {}. Put {} in \
+         one folder and name it in {ASSETS}, or work in a Linux container",
+        consts::OS,
+        consts::ARCH,
+        PROGRAMS.join(", "),
+    );
+    let cache = cache()?;
+    let prefix = cache.join(format!("kubernetes-{KUBERNETES}-etcd-{ETCD}"));
+    if !prefix.exists() {
+        install_once(&cache, &prefix)?;
+    }
+    let folder = prefix.join("bin");
+    check(&folder).with_context(|| format!("remove {} to install again", prefix.display()))?;
+    Ok(folder)
+}
+
+fn check(folder: &Path) -> Result<()> {
+    let missing: Vec<_> = PROGRAMS.into_iter().filter(|p| !folder.join(p).is_file()).collect();
+    ensure!(missing.is_empty(), "{} lacks {}", folder.display(), missing.join(", "));
+    Ok(())
+}
+
+fn cache() -> Result<PathBuf> {
+    let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = named.or_else(|| Some(env::home_dir()?.join(".cache")));
+    Ok(base.context("there is no cache folder: set HOME or XDG_CACHE_HOME")?.join("bellows"))
+}
+
+/// The lock lets one process install while others wait; the rename hides a half-done install.
+fn install_once(cache: &Path, prefix: &Path) -> Result<()> {
+    fs::create_dir_all(cache).with_context(|| format!("cannot create {}", cache.display()))?;
+    let lock = File::create(cache.join("install.lock"))?;
+    lock.lock()?;
+    if prefix.exists() {
+        return Ok(());
+    }
+    eprintln!("Installing Kubernetes {KUBERNETES} and etcd {ETCD} in {}", prefix.display());
+    let partial = cache.join("partial");
+    if partial.exists() {
+        fs::remove_dir_all(&partial)?;
+    }
+    install(&partial)?;
+    check(&partial.join("bin"))?;
+    Ok(fs::rename(partial, prefix)?)
+}
+
+fn install(prefix: &Path) -> Result<()> {
+    let outcome = Command::new("micromamba")
+        .args(["create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
+        .arg(prefix)
+        .arg(format!("kubernetes-server={KUBERNETES}"))
+        .arg(format!("kubernetes-client={KUBERNETES}"))
+        .arg(format!("etcd={ETCD}"))
+        .status();
+    match outcome {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => bail!("micromamba failed ({status}); mend what it reports, or set {ASSETS}"),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            bail!("install micromamba, or set {ASSETS}")
+        }
+        Err(error) => Err(error).context("cannot run micromamba"),
+    }
+}
