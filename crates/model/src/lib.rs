@@ -1,1 +1,47 @@
 //! The compact picture of a cluster that every decision reads.
+//!
+//! ```text
+//! ingest --Object--> Cluster::apply --> shared labels and shapes, per-node totals, pod indexes
+//! cloud  --Listing, Blueprint-------->  the groups that nodes come from
+//! ```
+//!
+//! An object keeps only the fields that some decision needs, so two versions that differ in
+//! nothing else compare equal and cause no work.
+
+mod buffer;
+mod cluster;
+mod group;
+pub mod keys;
+mod labels;
+mod node;
+mod object;
+mod placement;
+mod pod;
+mod pod_index;
+mod pool;
+mod quantity;
+mod resources;
+mod selector_index;
+mod storage;
+mod taint;
+mod time;
+mod workload;
+
+pub use buffer::{Buffer, BufferSource, PodTemplate};
+pub use cluster::{Change, Cluster, NodeId, PodId};
+pub use group::{Blueprint, Instance, InstanceState, Listing};
+pub use labels::{Labels, Operator, Requirement, Selector};
+pub use node::Node;
+pub use object::{Key, Kind, Namespace, Object};
+pub use placement::{HostPort, NodeSelector, NodeTerm, PodSelector, PodTerm, Spread};
+pub use pod::{ClaimUse, Owner, Pod, Role, SafeToEvict, Shape, Unmodelled, Verdict};
+pub use quantity::{Quantity, QuantityError};
+pub use resources::{GIB, MIB, Resource, Resources};
+pub use selector_index::SelectorIndex;
+pub use storage::{AccessModes, Claim, CsiNode, CsiVolume, StorageClass, Volume};
+pub use taint::{Taint, TaintEffect, Toleration};
+pub use time::{DurationError, Human, Time, parse_duration};
+pub use workload::{Budget, Quota, Workload};
+
+/// A string that is cheap to copy and to share.
+pub type Name = std::sync::Arc<str>;

@@ -1,0 +1,56 @@
+//! Nodes.
+
+use crate::{Labels, Name, Resources, Taint, Time, keys};
+
+/// A node, without its heartbeats.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Node {
+    /// Its name.
+    pub name: Name,
+    /// Its UID.
+    pub uid: Name,
+    /// Its labels.
+    pub labels: Labels,
+    /// `spec.providerID`, unless that is empty.
+    pub provider_id: Option<Name>,
+    /// Its taints.
+    pub taints: Vec<Taint>,
+    /// `spec.unschedulable`.
+    pub cordoned: bool,
+    /// What the machine has.
+    pub capacity: Resources,
+    /// What pods may use.
+    pub allocatable: Resources,
+    /// When it registered.
+    pub created: Time,
+    /// Whether it has a `deletionTimestamp`.
+    pub deleted: bool,
+    /// Whether its Ready condition is true.
+    pub ready: bool,
+    /// When its Ready condition last changed; its creation if that is not stated.
+    pub ready_changed: Time,
+    /// Whether the condition DiskPressure or NetworkUnavailable is true.
+    pub impaired: bool,
+    /// The names in `status.volumesAttached`.
+    pub attached_volumes: Vec<Name>,
+    /// Whether it is annotated `scale-down-disabled`.
+    pub scale_down_disabled: bool,
+    /// Whether it is annotated `karpenter.sh/do-not-disrupt`.
+    pub do_not_disrupt: bool,
+    /// Whether it has a `delay-deletion` annotation.
+    pub delays_deletion: bool,
+    /// Whether it is annotated [`keys::COMMITTED`].
+    pub committed: bool,
+}
+
+impl Node {
+    /// Its taint with this key.
+    pub fn taint(&self, key: &str) -> Option<&Taint> {
+        self.taints.iter().find(|taint| *taint.key == *key)
+    }
+
+    /// Whether somebody has begun to remove it.
+    pub fn is_being_removed(&self) -> bool {
+        self.deleted || self.committed || self.taint(keys::TO_BE_DELETED).is_some()
+    }
+}
