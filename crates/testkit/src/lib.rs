@@ -1,3 +1,51 @@
-//! A real control plane with an emulated cloud and kubelets.
+//! A real control plane with an emulated cloud and kubelets, for tests, benchmarks and the demo.
+//!
+//! ```text
+//! test --objects--> Cluster: etcd, API server, scheduler, controllers <--watches-- Bellows
+//!                      ^                            ^                                 |
+//!                      | pods start and stop        | Nodes come and go               |
+//!                   Kubelets                      Cloud <--signed orders, releases----+
+//! ```
+//!
+//! A [`Stage`] holds all of it:
+//!
+//! ```no_run
+//! use bellows_testkit::{Stage, eventually_eq, group, pod};
+//!
+//! # async fn example(program: &str) {
+//! let stage = Stage::new(program, [group("workers", 4, 16).nodes(1)]).await;
+//! let _bellows = stage.bellows(&[]).await;
+//! stage.create(pod("web").cpu("3").deployment(3)).await;
+//! eventually_eq("ready pods", 3, async || stage.ready_pods().await.len()).await;
+//! assert_eq!(stage.cloud.ordered(), 2);
+//! # }
+//! ```
+//!
+//! Methods that return no `Result` are assertions: they panic, and so fail the test.
 
+mod api;
+mod bellows;
 pub mod binaries;
+mod cloud;
+mod cluster;
+mod kind;
+mod kubelets;
+mod manifests;
+mod node;
+pub mod objects;
+mod process;
+mod stage;
+mod wait;
+
+pub use http::Method;
+pub use serde_json::{Value, json};
+
+pub use self::api::{Api, ApiError};
+pub use self::bellows::Bellows;
+pub use self::cloud::{Call, Cloud, Fault, Group, Machine, Order, Release, Status, Supply, group};
+pub use self::cluster::{Cluster, Component, Event, Rights, User, rule};
+pub use self::kind::Kind;
+pub use self::kubelets::Kubelets;
+pub use self::manifests::{PodBuilder, config_map, namespace, pod, priority_class, quota};
+pub use self::stage::{QUICK_SCALE_DOWN, Stage};
+pub use self::wait::{consistently, eventually, eventually_eq};

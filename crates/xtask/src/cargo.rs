@@ -1,10 +1,11 @@
 //! Runs cargo in the workspace.
 
 use std::env;
-use std::path::Path;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 /// Runs `cargo ARGUMENTS` with its output shown.
 pub fn run(arguments: &str) -> Result<()> {
@@ -13,10 +14,25 @@ pub fn run(arguments: &str) -> Result<()> {
     Ok(())
 }
 
+/// Builds `bellows` with these further arguments, and gives its path.
+pub fn build_bellows(arguments: &str) -> Result<PathBuf> {
+    let output = command(&format!("build --locked --bin bellows {arguments}"))
+        .arg("--message-format=json-render-diagnostics")
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot run cargo")?;
+    ensure!(output.status.success(), "bellows did not build");
+    String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .context("cargo did not say where it put bellows")
+}
+
 fn command(arguments: &str) -> Command {
     eprintln!("$ cargo {arguments}");
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.args(arguments.split(' '));
+    cargo.args(arguments.split_whitespace());
     cargo.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
     // `cargo run` describes this package in variables that some build scripts watch. Passing them
     // on would rebuild those crates whenever plain cargo and xtask take turns.

@@ -1,7 +1,14 @@
 //! Developer commands, run as `cargo xtask COMMAND`.
+//!
+//! ```text
+//! test --> rustfmt --> clippy --> Kubernetes programs --> cargo test
+//! demo --> cargo build --> bellows on testkit's stage --> events and nodes --> the terminal
+//! ```
 
 mod cargo;
 mod checks;
+mod demo;
+mod narrator;
 
 use clap::Parser;
 
@@ -11,10 +18,17 @@ use clap::Parser;
 enum Task {
     /// Run rustfmt, clippy and every test, as CI does.
     Test,
+    /// Watch bellows grow and shrink a real local cluster, then play with it until Ctrl-C.
+    Demo {
+        /// End after the tour, and fail unless the cluster grew and shrank.
+        #[arg(long)]
+        once: bool,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test => checks::run(),
+        Task::Demo { once } => demo::run(once),
     }
 }

@@ -1,0 +1,187 @@
+//! A handle on a running `bellows`.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::process::{Process, Scope, free_port};
+use crate::wait::{Deadline, OrFail};
+
+/// Linux reports CPU time in hundredths of a second, whatever its own tick is.
+const TICKS_PER_SECOND: f64 = 100.0;
+const LINES_SHOWN: usize = 200;
+
+/// A `bellows` process. Dropping this kills it and prints the end of its log, which the test
+/// harness shows only for a test that fails.
+pub struct Bellows {
+    process: Process,
+    _scope: Scope,
+    address: String,
+    quiet: bool,
+}
+
+impl Bellows {
+    /// Starts `program` with these arguments and a free `--address`, and does not wait for it.
+    pub fn spawn(program: &Path, arguments: &[String]) -> Result<Self> {
+        let scope = Scope::new()?;
+        let address = format!("127.0.0.1:{}", free_port()?);
+        let mut command = Command::new(program);
+        command.args(arguments).arg(format!("--address={address}"));
+        let process = scope.spawn("bellows", &mut command)?;
+        Ok(Self { process, _scope: scope, address, quiet: false })
+    }
+
+    /// Keeps the log from being printed at the end, for use outside the test harness.
+    #[must_use]
+    pub fn quiet(mut self) -> Self {
+        self.quiet = true;
+        self
+    }
+
+    /// Waits until it answers on its address, healthy or not.
+    pub async fn await_serving(&mut self) -> Result<()> {
+        let deadline = Deadline::awaiting("bellows to serve /health-check");
+        while self.get("/health-check").await.is_err() {
+            self.check_alive()?;
+            deadline.pause().await?;
+        }
+        Ok(())
+    }
+
+    /// An error with the end of the log, if it has exited.
+    pub fn check_alive(&mut self) -> Result<()> {
+        self.process.check_alive()
+    }
+
+    /// Sends a signal such as "TERM", "STOP" or "CONT".
+    pub fn signal(&mut self, name: &str) {
+        self.process.signal(name).or_fail();
+    }
+
+    /// Sends SIGTERM, and waits for the exit.
+    pub async fn terminate(&mut self) -> ExitStatus {
+        self.signal("TERM");
+        self.exit().await
+    }
+
+    /// Sends SIGKILL, and waits for the exit.
+    pub fn kill(&mut self) {
+        self.process.kill();
+    }
+
+    /// Waits for it to exit.
+    pub async fn exit(&mut self) -> ExitStatus {
+        let deadline = Deadline::awaiting("bellows to exit");
+        loop {
+            if let Some(status) = self.process.exit_status() {
+                return status;
+            }
+            deadline.pause().await.or_fail();
+        }
+    }
+
+    /// Everything that it has written to stdout and stderr.
+    pub fn log(&self) -> String {
+        self.process.log()
+    }
+
+    /// The file behind [`Self::log`].
+    pub fn log_path(&self) -> &Path {
+        self.process.log_path()
+    }
+
+    /// The status and body of a GET on its `--address`.
+    pub async fn get(&self, path: &str) -> Result<(u16, String)> {
+        let reply = http_client()?.get(format!("http://{}{path}", self.address)).send().await?;
+        Ok((reply.status().as_u16(), reply.text().await?))
+    }
+
+    /// Whether `/health-check` answers 200. No answer at all fails the test.
+    pub async fn is_healthy(&self) -> bool {
+        self.get("/health-check").await.or_fail().0 == 200
+    }
+
+    /// The text of `/metrics`.
+    pub async fn metrics(&self) -> String {
+        self.get("/metrics").await.or_fail().1
+    }
+
+    /// The sum of the samples that match, if any does: all of `name`, or those of
+    /// `name{label="value"}`, which may have other labels too.
+    pub async fn metric(&self, series: &str) -> Option<f64> {
+        sum_of_samples(&self.metrics().await, series)
+    }
+
+    /// The CPU time that it has used, in user and kernel mode.
+    pub fn cpu_seconds(&self) -> f64 {
+        let stat = self.proc_file("stat");
+        // Fields 14 and 15; the second field, in brackets, may hold spaces.
+        let after_name = stat.rsplit(')').next().unwrap_or_default();
+        let ticks = after_name.split_whitespace().skip(11).take(2).map(str::parse::<f64>);
+        ticks.sum::<Result<f64, _>>().or_fail() / TICKS_PER_SECOND
+    }
+
+    /// The most memory that it has had resident.
+    pub fn peak_rss_mib(&self) -> f64 {
+        let status = self.proc_file("status");
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+        let kib = line.and_then(|line| line.split_whitespace().next()?.parse::<f64>().ok());
+        kib.context("bellows has exited, so its peak memory is unknown").or_fail() / 1024.0
+    }
+
+    fn proc_file(&self, name: &str) -> String {
+        let path = format!("/proc/{}/{name}", self.process.id());
+        fs::read_to_string(&path).with_context(|| format!("cannot read {path}")).or_fail()
+    }
+}
+
+impl Drop for Bellows {
+    fn drop(&mut self) {
+        if !self.quiet {
+            let log = self.process.log_tail(LINES_SHOWN);
+            eprintln!("---- end of the log of bellows (pid {}) ----\n{log}", self.process.id());
+        }
+    }
+}
+
+/// A client for plain HTTP on loopback.
+pub(crate) fn http_client() -> Result<reqwest::Client> {
+    // reqwest wants a provider even then. It is an error only if one is installed already.
+    #[allow(deprecated, reason = "ring is the only provider in this workspace")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]);
+    Ok(builder.timeout(Duration::from_secs(30)).build()?)
+}
+
+fn sum_of_samples(metrics: &str, series: &str) -> Option<f64> {
+    let (wanted_name, wanted_labels) = name_and_labels(series);
+    let values = metrics.lines().filter_map(|line| {
+        let (series, value) = line.rsplit_once(' ')?;
+        let (name, labels) = name_and_labels(series);
+        let matches = name == wanted_name && wanted_labels.iter().all(|it| labels.contains(it));
+        value.parse::<f64>().ok().filter(|_| matches)
+    });
+    values.reduce(|sum, value| sum + value)
+}
+
+fn name_and_labels(series: &str) -> (&str, Vec<&str>) {
+    let (name, labels) = series.split_once('{').unwrap_or((series, ""));
+    (name, labels.trim_end_matches('}').split(',').filter(|label| !label.is_empty()).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_metric_sums_the_samples_with_its_name_and_labels() {
+        let metrics = "# HELP nodes 9\nnodes{group=\"a\",state=\"ready\"} 2\n\
+                       nodes{group=\"b\",state=\"unready\"} 3\nnodes_total 7\n";
+        assert_eq!(sum_of_samples(metrics, "nodes"), Some(5.0));
+        assert_eq!(sum_of_samples(metrics, r#"nodes{state="ready"}"#), Some(2.0));
+        assert_eq!(sum_of_samples(metrics, "pods"), None);
+    }
+}

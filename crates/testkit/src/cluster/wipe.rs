@@ -1,0 +1,57 @@
+//! Removes what a test left behind. No controller runs meanwhile, so this does their part too.
+
+use anyhow::{Context, Result};
+use futures::{StreamExt, TryStreamExt, stream};
+use http::Method;
+use serde_json::{Value, json};
+
+use crate::api::{ApiError, CALLS_AT_ONCE, found};
+use crate::objects::{items, key, name};
+use crate::wait::Deadline;
+use crate::{Api, Kind};
+
+const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
+
+pub(super) async fn wipe(api: &Api) -> Result<()> {
+    let deadline = Deadline::awaiting("the last test's objects to go");
+    loop {
+        let mut left = Vec::new();
+        for &kind in Kind::ALL {
+            let objects = api.list(kind).await?;
+            let keys: Vec<_> =
+                objects.iter().filter(|it| !is_built_in(kind, it)).map(key).collect();
+            left.extend(keys.first().map(|key| format!("{} {key}", kind.name)));
+            stream::iter(keys)
+                .map(Ok)
+                .try_for_each_concurrent(CALLS_AT_ONCE, |key| remove(api, kind, key))
+                .await?;
+        }
+        if left.is_empty() {
+            return Ok(());
+        }
+        deadline.pause().await.with_context(|| format!("still there: {}", left.join(", ")))?;
+    }
+}
+
+/// What the API server made for itself has no other writer.
+fn is_built_in(kind: Kind, object: &Value) -> bool {
+    if kind == Kind::NAMESPACE {
+        return SYSTEM_NAMESPACES.contains(&name(object));
+    }
+    let writers = items(&object["metadata"]["managedFields"]);
+    !writers.is_empty() && writers.iter().all(|writer| writer["manager"] == "kube-apiserver")
+}
+
+async fn remove(api: &Api, kind: Kind, key: String) -> Result<(), ApiError> {
+    let Some(reply) = api.delete_now(kind, &key).await? else { return Ok(()) };
+    // A CRD's finalizer is the API server's own, and removes the custom resources.
+    if kind != Kind::CRD && !items(&reply["metadata"]["finalizers"]).is_empty() {
+        found(api.patch(kind, &key, &json!({"metadata": {"finalizers": null}})).await)?;
+    }
+    if kind == Kind::NAMESPACE {
+        let finalized = json!({"metadata": {"name": key}, "spec": {"finalizers": []}});
+        let path = format!("{}/finalize", kind.path(&key));
+        found(api.call(Method::PUT, &path, Some(&finalized)).await)?;
+    }
+    Ok(())
+}

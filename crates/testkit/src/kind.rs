@@ -1,0 +1,92 @@
+//! The kinds of object that tests use, and where the API server keeps them.
+
+/// A kind of Kubernetes object. A custom resource needs only another value of this type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Kind {
+    /// As in a manifest: `apps/v1`.
+    pub api_version: &'static str,
+    /// As in a manifest: `Deployment`.
+    pub name: &'static str,
+    /// As in a URL: `deployments`.
+    pub plural: &'static str,
+    /// Whether its objects live in namespaces.
+    pub namespaced: bool,
+}
+
+macro_rules! kinds {
+    ($($constant:ident $version:literal $name:literal $plural:literal $namespaced:literal;)*) => {
+        impl Kind {
+            $(
+                #[doc = concat!($name, " in `", $version, "`.")]
+                pub const $constant: Kind = Kind {
+                    api_version: $version,
+                    name: $name,
+                    plural: $plural,
+                    namespaced: $namespaced,
+                };
+            )*
+            /// Everything that is wiped between tests, in that order.
+            pub(crate) const ALL: &[Kind] = &[$(Kind::$constant),*];
+        }
+    };
+}
+
+kinds! {
+    ADMISSION_BINDING "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicyBinding"
+        "validatingadmissionpolicybindings" false;
+    ADMISSION_POLICY "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicy"
+        "validatingadmissionpolicies" false;
+    CRD "apiextensions.k8s.io/v1" "CustomResourceDefinition" "customresourcedefinitions" false;
+    DEPLOYMENT "apps/v1" "Deployment" "deployments" true;
+    REPLICA_SET "apps/v1" "ReplicaSet" "replicasets" true;
+    STATEFUL_SET "apps/v1" "StatefulSet" "statefulsets" true;
+    DAEMON_SET "apps/v1" "DaemonSet" "daemonsets" true;
+    CONTROLLER_REVISION "apps/v1" "ControllerRevision" "controllerrevisions" true;
+    JOB "batch/v1" "Job" "jobs" true;
+    REPLICATION_CONTROLLER "v1" "ReplicationController" "replicationcontrollers" true;
+    PDB "policy/v1" "PodDisruptionBudget" "poddisruptionbudgets" true;
+    POD "v1" "Pod" "pods" true;
+    POD_TEMPLATE "v1" "PodTemplate" "podtemplates" true;
+    NODE "v1" "Node" "nodes" false;
+    SERVICE "v1" "Service" "services" true;
+    CONFIG_MAP "v1" "ConfigMap" "configmaps" true;
+    SECRET "v1" "Secret" "secrets" true;
+    LEASE "coordination.k8s.io/v1" "Lease" "leases" true;
+    PVC "v1" "PersistentVolumeClaim" "persistentvolumeclaims" true;
+    PV "v1" "PersistentVolume" "persistentvolumes" false;
+    STORAGE_CLASS "storage.k8s.io/v1" "StorageClass" "storageclasses" false;
+    CSI_NODE "storage.k8s.io/v1" "CSINode" "csinodes" false;
+    CSI_DRIVER "storage.k8s.io/v1" "CSIDriver" "csidrivers" false;
+    CSI_CAPACITY "storage.k8s.io/v1" "CSIStorageCapacity" "csistoragecapacities" true;
+    VOLUME_ATTACHMENT "storage.k8s.io/v1" "VolumeAttachment" "volumeattachments" false;
+    RESOURCE_QUOTA "v1" "ResourceQuota" "resourcequotas" true;
+    LIMIT_RANGE "v1" "LimitRange" "limitranges" true;
+    PRIORITY_CLASS "scheduling.k8s.io/v1" "PriorityClass" "priorityclasses" false;
+    RUNTIME_CLASS "node.k8s.io/v1" "RuntimeClass" "runtimeclasses" false;
+    SERVICE_ACCOUNT "v1" "ServiceAccount" "serviceaccounts" true;
+    ROLE_BINDING "rbac.authorization.k8s.io/v1" "RoleBinding" "rolebindings" true;
+    ROLE "rbac.authorization.k8s.io/v1" "Role" "roles" true;
+    CLUSTER_ROLE_BINDING "rbac.authorization.k8s.io/v1" "ClusterRoleBinding"
+        "clusterrolebindings" false;
+    CLUSTER_ROLE "rbac.authorization.k8s.io/v1" "ClusterRole" "clusterroles" false;
+    EVENT "v1" "Event" "events" true;
+    NAMESPACE "v1" "Namespace" "namespaces" false;
+}
+
+impl Kind {
+    /// The URL path of all such objects in `namespace`, or in the whole cluster.
+    pub fn collection(self, namespace: Option<&str>) -> String {
+        let Self { api_version, plural, .. } = self;
+        let root = if api_version.contains('/') { "apis" } else { "api" };
+        match namespace.filter(|_| self.namespaced) {
+            Some(namespace) => format!("/{root}/{api_version}/namespaces/{namespace}/{plural}"),
+            None => format!("/{root}/{api_version}/{plural}"),
+        }
+    }
+
+    /// The URL path of `NAMESPACE/NAME`, or of `NAME` in the default namespace.
+    pub fn path(self, key: &str) -> String {
+        let (namespace, name) = key.split_once('/').unwrap_or(("default", key));
+        format!("{}/{name}", self.collection(Some(namespace)))
+    }
+}

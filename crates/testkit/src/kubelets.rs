@@ -1,0 +1,246 @@
+//! Emulated kubelets: one watch for all nodes, which starts bound pods and ends deleted ones.
+
+use std::collections::{HashMap, HashSet};
+use std::pin::pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use http::Method;
+use k8s_openapi::api::core::v1::Pod;
+use kube::core::{ApiResource, Object};
+use kube::runtime::watcher::{self, Event, watcher};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+
+use crate::api::{ApiError, CALLS_AT_ONCE};
+use crate::node::{self, ready_condition};
+use crate::objects::{key_of, timestamp};
+use crate::wait::OrFail;
+use crate::{Api, Cluster, Kind};
+
+const RETRY: Duration = Duration::from_millis(200);
+
+/// The kubelets of every node. They stop when this is dropped.
+///
+/// Holds choose pods by the start of their [key](crate::objects::key), so "web" takes in all
+/// pods of that Deployment, present and future.
+pub struct Kubelets {
+    shared: Arc<Shared>,
+    _tasks: JoinSet<()>,
+}
+
+impl Kubelets {
+    /// Starts looking after the cluster's pods.
+    pub fn start(cluster: &Cluster) -> Self {
+        let (queue, queued) = unbounded_channel();
+        let shared =
+            Arc::new(Shared { api: cluster.api().clone(), queue, state: Mutex::default() });
+        let mut tasks = JoinSet::new();
+        tasks.spawn(follow(shared.clone()));
+        tasks.spawn(work(shared.clone(), queued));
+        Self { shared, _tasks: tasks }
+    }
+
+    /// Keeps these pods from finishing their deletion.
+    pub fn hold_terminating(&self, prefix: &str) {
+        self.change(|state| state.held_terminating.push(prefix.to_owned()));
+    }
+
+    /// Keeps these pods running but not Ready.
+    pub fn hold_unready(&self, prefix: &str) {
+        self.change(|state| state.held_unready.push(prefix.to_owned()));
+    }
+
+    /// Ends the holds that were made with this prefix.
+    pub fn let_go(&self, prefix: &str) {
+        self.change(|state| {
+            state.held_terminating.retain(|held| held != prefix);
+            state.held_unready.retain(|held| held != prefix);
+        });
+    }
+
+    /// Makes a node look as if it broke `age` ago. It gets the not-ready taint, and its pods turn
+    /// unready and neither start nor finish terminating.
+    pub async fn break_node(&self, node: &str, age: Duration) {
+        self.change(|state| state.broken_nodes.push(node.to_owned()));
+        node::set_ready(&self.shared.api, node, false, age).await.or_fail();
+    }
+
+    /// Undoes [`Self::break_node`].
+    pub async fn mend_node(&self, node: &str) {
+        node::set_ready(&self.shared.api, node, true, Duration::ZERO).await.or_fail();
+        self.change(|state| state.broken_nodes.retain(|broken| broken != node));
+    }
+
+    /// How many pods are Ready and not terminating. It costs no call, so it suits large clusters.
+    pub fn ready_count(&self) -> usize {
+        self.shared.state().pods.values().filter(|pod| pod.ready && !pod.terminating).count()
+    }
+
+    fn change(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.shared.state();
+        change(&mut state);
+        for key in state.pods.keys().filter(|key| state.chore(key).is_some()) {
+            self.shared.enqueue(key.clone());
+        }
+    }
+}
+
+struct Shared {
+    api: Api,
+    queue: UnboundedSender<String>,
+    state: Mutex<State>,
+}
+
+impl Shared {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn enqueue(&self, key: String) {
+        // It fails only when the kubelets are stopping.
+        let _ = self.queue.send(key);
+    }
+}
+
+#[derive(Default)]
+struct State {
+    pods: HashMap<String, BoundPod>,
+    held_terminating: Vec<String>,
+    held_unready: Vec<String>,
+    broken_nodes: Vec<String>,
+}
+
+struct BoundPod {
+    version: String,
+    node: String,
+    phase: String,
+    ready: bool,
+    terminating: bool,
+}
+
+/// Each chore names the version that it was decided on, so a stale one is refused.
+enum Chore {
+    Report { version: String, ready: bool, starting: bool },
+    Remove { version: String },
+}
+
+impl State {
+    fn chore(&self, key: &str) -> Option<Chore> {
+        let pod = self.pods.get(key)?;
+        let held = |prefixes: &[String]| prefixes.iter().any(|prefix| key.starts_with(prefix));
+        let broken = self.broken_nodes.contains(&pod.node);
+        let version = pod.version.clone();
+        if pod.terminating {
+            return (!broken && !held(&self.held_terminating)).then_some(Chore::Remove { version });
+        }
+        let ready = !broken && !held(&self.held_unready);
+        let starting = pod.phase == "Pending" && !broken;
+        let changing = pod.phase == "Running" && pod.ready != ready;
+        (starting || changing).then_some(Chore::Report { version, ready, starting })
+    }
+}
+
+// Only these fields are parsed, which keeps 30,000 pods cheap.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    node_name: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    phase: String,
+    conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Condition {
+    r#type: String,
+    status: String,
+}
+
+fn summarize(pod: Object<Spec, Status>) -> (String, BoundPod) {
+    let (metadata, status) = (pod.metadata, pod.status.unwrap_or_default());
+    let key = key_of(&metadata.namespace.unwrap_or_default(), &metadata.name.unwrap_or_default());
+    let pod = BoundPod {
+        version: metadata.resource_version.unwrap_or_default(),
+        node: pod.spec.node_name,
+        ready: status.conditions.iter().any(|it| it.r#type == "Ready" && it.status == "True"),
+        phase: status.phase,
+        terminating: metadata.deletion_timestamp.is_some(),
+    };
+    (key, pod)
+}
+
+async fn follow(shared: Arc<Shared>) {
+    let pods = kube::Api::all_with(shared.api.client(), &ApiResource::erase::<Pod>(&()));
+    let mut events = pin!(watcher(pods, watcher::Config::default().fields("spec.nodeName!=")));
+    let mut relisted = HashSet::new();
+    while let Some(event) = events.next().await {
+        match event {
+            Ok(Event::Init) => relisted.clear(),
+            Ok(Event::InitApply(pod)) => drop(relisted.insert(see(&shared, pod))),
+            Ok(Event::InitDone) => shared.state().pods.retain(|key, _| relisted.contains(key)),
+            Ok(Event::Apply(pod)) => drop(see(&shared, pod)),
+            Ok(Event::Delete(pod)) => drop(shared.state().pods.remove(&summarize(pod).0)),
+            // A test has stopped the API server.
+            Err(_) => sleep(RETRY).await,
+        }
+    }
+}
+
+fn see(shared: &Shared, pod: Object<Spec, Status>) -> String {
+    let (key, pod) = summarize(pod);
+    let mut state = shared.state();
+    state.pods.insert(key.clone(), pod);
+    if state.chore(&key).is_some() {
+        shared.enqueue(key.clone());
+    }
+    key
+}
+
+async fn work(shared: Arc<Shared>, mut queued: UnboundedReceiver<String>) {
+    let shared = &shared;
+    stream::poll_fn(|context| queued.poll_recv(context))
+        .for_each_concurrent(CALLS_AT_ONCE / 2, |key| async move {
+            let Some(chore) = shared.state().chore(&key) else { return };
+            match perform(&shared.api, &key, chore).await {
+                Err(error) if error.is_transient() => {
+                    sleep(RETRY).await;
+                    shared.enqueue(key);
+                }
+                // After 404 or 409 the watch brings the news.
+                Err(error) if !matches!(error.status, Some(404 | 409)) => {
+                    eprintln!("emulated kubelet: {error}");
+                }
+                _ => {}
+            }
+        })
+        .await;
+}
+
+async fn perform(api: &Api, key: &str, chore: Chore) -> Result<(), ApiError> {
+    match chore {
+        Chore::Report { version, ready, starting } => {
+            let conditions = [ready_condition(ready, Duration::ZERO)];
+            let mut status = json!({"phase": "Running", "conditions": conditions});
+            if starting {
+                status["startTime"] = timestamp(Duration::ZERO).into();
+            }
+            let patch = json!({"metadata": {"resourceVersion": version}, "status": status});
+            api.patch_status(Kind::POD, key, &patch).await?;
+        }
+        Chore::Remove { version } => {
+            let options =
+                json!({"gracePeriodSeconds": 0, "preconditions": {"resourceVersion": version}});
+            api.call(Method::DELETE, &Kind::POD.path(key), Some(&options)).await?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! `cargo xtask demo`: the real `bellows` on a real control plane, with an emulated cloud.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use bellows_testkit::{
+    Bellows, Group, Kind, QUICK_SCALE_DOWN, Rights, Stage, binaries, group, json, pod,
+};
+use tokio::time::sleep;
+
+use crate::cargo;
+use crate::narrator::Narrator;
+
+const WEB_PODS: u32 = 12;
+const TRAINER_PODS: u32 = 2;
+const PATIENCE: Duration = Duration::from_secs(120);
+const STEP: Duration = Duration::from_millis(250);
+
+fn groups() -> [Group; 3] {
+    [
+        group("small", 4, 16).limits(1, 10).nodes(1),
+        group("large", 16, 64).limits(0, 5),
+        group("gpu", 8, 32).gpus(1).limits(0, 4),
+    ]
+    .map(|group| group.boot_time(Duration::from_secs(2)))
+}
+
+pub fn run(once: bool) -> Result<()> {
+    // First, so that an unsupported platform is told so before a long build.
+    binaries::locate()?;
+    let program = cargo::build_bellows("")?;
+    tokio::runtime::Runtime::new()?.block_on(async {
+        tokio::select! {
+            outcome = show(&program, once) => outcome,
+            interrupted = tokio::signal::ctrl_c() => {
+                ensure!(!once, "interrupted before the tour ended");
+                Ok(interrupted?)
+            }
+        }
+    })
+}
+
+async fn show(program: &Path, once: bool) -> Result<()> {
+    println!("Starting etcd, kube-apiserver, kube-scheduler and kube-controller-manager.");
+    println!("The cloud and the kubelets are emulated, so no container runs.");
+    let stage = Stage::try_new(program, groups()).await?;
+    let user = stage.user(&Rights::cluster_autoscaler()).await;
+    let flags = [QUICK_SCALE_DOWN];
+    println!("\n$ bellows {}", stage.flags(&user, &flags).join(" \\\n    "));
+    let mut bellows = stage.spawn(&user, &flags)?.quiet();
+    bellows.await_serving().await?;
+    println!("Its log: {}", bellows.log_path().display());
+
+    let mut demo = Demo { bellows, stage, narrator: Narrator::new() };
+    demo.grow().await?;
+    demo.shrink().await?;
+    if !once {
+        demo.invite();
+        loop {
+            demo.step().await?;
+        }
+    }
+    Ok(())
+}
+
+struct Demo {
+    bellows: Bellows,
+    stage: Stage,
+    narrator: Narrator,
+}
+
+impl Demo {
+    async fn grow(&mut self) -> Result<()> {
+        self.step().await?;
+        println!(
+            "\nAdding {WEB_PODS} web pods of 2 cores, {TRAINER_PODS} trainers with a GPU each, \
+             and a giant of 64 cores.\n"
+        );
+        for workload in [
+            pod("web").cpu("2").memory("4Gi").deployment(WEB_PODS),
+            pod("trainer").cpu("6").memory("16Gi").gpus(1).deployment(TRAINER_PODS),
+            pod("giant").cpu("64").deployment(1),
+        ] {
+            self.stage.api().create(&workload).await?;
+        }
+        self.until("the cluster to grow until all pods but the giant run", |demo| {
+            demo.stage.kubelets.ready_count() == (WEB_PODS + TRAINER_PODS) as usize
+        })
+        .await?;
+        self.until("the reasons to be given in events", |demo| {
+            demo.narrator.has_told("TriggeredScaleUp")
+                && demo.narrator.has_told("NotTriggerScaleUp")
+        })
+        .await
+    }
+
+    async fn shrink(&mut self) -> Result<()> {
+        let peak = self.narrator.node_count();
+        println!("\nAll but the giant run, on {peak} nodes. Now only one web pod is wanted.\n");
+        for (deployment, replicas) in [("giant", 0), ("trainer", 0), ("web", 1)] {
+            let patch = json!({"spec": {"replicas": replicas}});
+            self.stage.api().patch(Kind::DEPLOYMENT, deployment, &patch).await?;
+        }
+        self.until("the cluster to shrink to one node with one pod", |demo| {
+            demo.narrator.node_count() == 1 && demo.stage.kubelets.ready_count() == 1
+        })
+        .await?;
+        let killed = self.stage.cloud.killed_pods();
+        ensure!(killed.is_empty(), "machines were released under these pods: {killed:?}");
+        println!("\nThe cluster grew from 1 node to {peak}, and shrank back to 1.");
+        Ok(())
+    }
+
+    fn invite(&self) {
+        let kubectl = self.stage.kubectl();
+        println!("\nYour turn, until Ctrl-C. In another terminal:\n");
+        println!("    export KUBECONFIG='{}'", self.stage.admin().kubeconfig.display());
+        println!("    alias kubectl=\"'{}'\"", kubectl.display());
+        println!("    kubectl scale deployment web --replicas=30");
+        println!("    kubectl get nodes,pods\n");
+    }
+
+    async fn until(&mut self, what: &str, done: impl Fn(&Self) -> bool) -> Result<()> {
+        let began = Instant::now();
+        while began.elapsed() < PATIENCE {
+            self.step().await?;
+            if done(self) {
+                return Ok(());
+            }
+        }
+        bail!("waited {PATIENCE:?} for {what}. The log of bellows:\n{}", self.bellows.log())
+    }
+
+    async fn step(&mut self) -> Result<()> {
+        sleep(STEP).await;
+        self.bellows.check_alive()?;
+        self.narrator.catch_up(self.stage.api()).await
+    }
+}
