@@ -6,9 +6,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 const ASSETS: &str = "KUBEBUILDER_ASSETS";
+// The downloader pins the files of these same versions.
 const KUBERNETES: &str = "1.34.3";
 const ETCD: &str = "3.4.16";
 const PROGRAMS: [&str; 5] =
@@ -70,19 +71,41 @@ fn install_once(cache: &Path, prefix: &Path) -> Result<()> {
 }
 
 fn install(prefix: &Path) -> Result<()> {
-    let outcome = Command::new("micromamba")
+    let status = match micromamba(prefix).status() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            eprintln!("There is no micromamba, so a small downloader is built first.");
+            downloader("run").arg("--").arg(prefix).status().context("cannot run cargo")?
+        }
+        outcome => outcome.context("cannot run micromamba")?,
+    };
+    ensure!(
+        status.success(),
+        "the install failed ({status}). Mend what it reports, or put {} in one folder and name it \
+         in {ASSETS}",
+        PROGRAMS.join(", "),
+    );
+    Ok(())
+}
+
+fn micromamba(prefix: &Path) -> Command {
+    let mut micromamba = Command::new("micromamba");
+    micromamba
         .args(["create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
         .arg(prefix)
         .arg(format!("kubernetes-server={KUBERNETES}"))
         .arg(format!("kubernetes-client={KUBERNETES}"))
-        .arg(format!("etcd={ETCD}"))
-        .status();
-    match outcome {
-        Ok(status) if status.success() => Ok(()),
-        Ok(status) => bail!("micromamba failed ({status}); mend what it reports, or set {ASSETS}"),
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            bail!("install micromamba, or set {ASSETS}")
-        }
-        Err(error) => Err(error).context("cannot run micromamba"),
+        .arg(format!("etcd={ETCD}"));
+    micromamba
+}
+
+/// `cargo SUBCOMMAND` on the downloader, which shares the workspace's target folder.
+pub fn downloader(subcommand: &str) -> Command {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.args([subcommand, "--locked", "--manifest-path", "crates/testkit/downloader/Cargo.toml"]);
+    if env::var_os("CARGO_TARGET_DIR").is_none() {
+        cargo.arg("--target-dir=target");
     }
+    cargo.current_dir(workspace);
+    cargo
 }

@@ -118,6 +118,7 @@ struct State {
 struct BoundPod {
     version: String,
     node: String,
+    containers: Vec<Container>,
     phase: String,
     ready: bool,
     terminating: bool,
@@ -125,7 +126,7 @@ struct BoundPod {
 
 /// Each chore names the version that it was decided on, so a stale one is refused.
 enum Chore {
-    Report { version: String, ready: bool, starting: bool },
+    Report { version: String, containers: Vec<Container>, ready: bool, starting: bool },
     Remove { version: String },
 }
 
@@ -141,7 +142,12 @@ impl State {
         let ready = !broken && !held(&self.held_unready);
         let starting = pod.phase == "Pending" && !broken;
         let changing = pod.phase == "Running" && pod.ready != ready;
-        (starting || changing).then_some(Chore::Report { version, ready, starting })
+        (starting || changing).then(|| Chore::Report {
+            version,
+            containers: pod.containers.clone(),
+            ready,
+            starting,
+        })
     }
 }
 
@@ -150,6 +156,12 @@ impl State {
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
     node_name: String,
+    containers: Vec<Container>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Container {
+    name: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -171,6 +183,7 @@ fn summarize(pod: Object<Spec, Status>) -> (String, BoundPod) {
     let pod = BoundPod {
         version: metadata.resource_version.unwrap_or_default(),
         node: pod.spec.node_name,
+        containers: pod.spec.containers,
         ready: status.conditions.iter().any(|it| it.r#type == "Ready" && it.status == "True"),
         phase: status.phase,
         terminating: metadata.deletion_timestamp.is_some(),
@@ -227,9 +240,14 @@ async fn work(shared: Arc<Shared>, mut queued: UnboundedReceiver<String>) {
 
 async fn perform(api: &Api, key: &str, chore: Chore) -> Result<(), ApiError> {
     match chore {
-        Chore::Report { version, ready, starting } => {
+        Chore::Report { version, containers, ready, starting } => {
             let conditions = [ready_condition(ready, Duration::ZERO)];
             let mut status = json!({"phase": "Running", "conditions": conditions});
+            // kubectl's READY column counts these.
+            status["containerStatuses"] = containers
+                .iter()
+                .map(|it| json!({"name": it.name, "ready": ready, "state": {"running": {}}}))
+                .collect();
             if starting {
                 status["startTime"] = timestamp(Duration::ZERO).into();
             }

@@ -5,9 +5,10 @@ use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use tokio::time::timeout;
 
-use crate::wait::OrFail;
+use crate::wait::{OrFail, PATIENCE};
 use crate::{Bellows, Cloud, Cluster, Component, Group, Kubelets, Rights, User};
 
 /// Flags that make `bellows` remove an unneeded node within seconds.
@@ -85,7 +86,12 @@ impl Stage {
     pub async fn run(&self, arguments: &[&str]) -> Output {
         let mut command = tokio::process::Command::new(&self.program);
         command.args(arguments).env("KUBECONFIG", &self.admin().kubeconfig);
-        command.stdin(Stdio::null()).kill_on_drop(true).output().await.or_fail()
+        let output = timeout(PATIENCE, command.stdin(Stdio::null()).kill_on_drop(true).output());
+        output
+            .await
+            .with_context(|| format!("bellows {arguments:?} never ended"))
+            .or_fail()
+            .or_fail()
     }
 }
 
@@ -104,5 +110,36 @@ impl Deref for Stage {
 impl DerefMut for Stage {
     fn deref_mut(&mut self) -> &mut Cluster {
         &mut self.cluster
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{eventually, group};
+
+    #[tokio::test]
+    async fn given_flags_replace_the_usual_ones_of_the_same_name() {
+        let stage =
+            Stage::new("bellows", [group("a", 4, 16), group("b", 4, 16).limits(1, 3)]).await;
+        let usual =
+            ["--nodes=0:100:a", "--nodes=1:3:b", "--leader-elect=false", "--scan-interval=1s"];
+        assert_eq!(stage.flags(stage.admin(), &[])[3..], usual);
+        let flags = stage.flags(stage.admin(), &["--leader-elect --nodes=2:5:a"]);
+        assert_eq!(flags[3..], ["--scan-interval=1s", "--leader-elect", "--nodes=2:5:a"]);
+    }
+
+    #[tokio::test]
+    async fn a_program_can_be_measured_and_asked_to_end() {
+        let script = "trap 'exit 7' TERM; echo \"serving $0\"; while :; do :; done";
+        let mut program = Bellows::spawn(Path::new("sh"), &["-c".into(), script.into()]).unwrap();
+        eventually("it logs", async || program.log().contains("serving --address=127.0.0.1:"))
+            .await;
+        eventually("it has used CPU time", async || program.cpu_seconds() > 0.0).await;
+        assert!(program.peak_rss_mib() > 0.0);
+        assert_eq!(program.terminate().await.code(), Some(7));
+        assert!(
+            program.await_serving().await.unwrap_err().to_string().contains("serving --address")
+        );
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use tokio::time::sleep;
 
 /// Generous, because it costs time only when a test fails.
-const PATIENCE: Duration = Duration::from_secs(90);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
 const STEP: Duration = Duration::from_millis(50);
 
 /// Waits until `holds`, and panics with `what` if it never does.

@@ -17,7 +17,11 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Run rustfmt, clippy and every test, as CI does.
-    Test,
+    Test {
+        /// Also run clippy on testkit's downloader, whose dependencies are slow to build.
+        #[arg(long)]
+        lint_downloader: bool,
+    },
     /// Watch bellows grow and shrink a real local cluster, then play with it until Ctrl-C.
     Demo {
         /// End after the tour, and fail unless the cluster grew and shrank.
@@ -28,7 +32,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
-        Task::Test => checks::run(),
+        Task::Test { lint_downloader } => checks::run(lint_downloader),
         Task::Demo { once } => demo::run(once),
     }
 }

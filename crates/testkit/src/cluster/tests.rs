@@ -45,6 +45,10 @@ async fn a_held_pod_stays_unready_or_terminating_until_it_is_let_go() {
     kubelets.let_go("web");
     let healthy = async || cluster.get(Kind::PDB, "web").await["status"]["currentHealthy"].clone();
     eventually_eq("the budget's healthy pods", 1, healthy).await;
+    assert_eq!(
+        cluster.get(Kind::POD, "web").await["status"]["containerStatuses"][0]["ready"],
+        true
+    );
 
     kubelets.hold_terminating("web");
     cluster.delete(Kind::POD, "web").await;
