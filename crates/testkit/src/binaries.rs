@@ -19,7 +19,7 @@ const PROGRAMS: [&str; 5] =
 pub fn locate() -> Result<PathBuf> {
     if let Some(given) = env::var_os(ASSETS).filter(|given| !given.is_empty()) {
         let folder = std::path::absolute(given)?;
-        check(&folder).with_context(|| format!("mend {ASSETS}, or unset it to get an install"))?;
+        check(&folder, &format!("mend {ASSETS}, or unset it to get an install"))?;
         return Ok(folder);
     }
     ensure!(
@@ -36,13 +36,13 @@ pub fn locate() -> Result<PathBuf> {
         install_once(&cache, &prefix)?;
     }
     let folder = prefix.join("bin");
-    check(&folder).with_context(|| format!("remove {} to install again", prefix.display()))?;
+    check(&folder, &format!("remove {} to install again", prefix.display()))?;
     Ok(folder)
 }
 
-fn check(folder: &Path) -> Result<()> {
+fn check(folder: &Path, mend: &str) -> Result<()> {
     let missing: Vec<_> = PROGRAMS.into_iter().filter(|p| !folder.join(p).is_file()).collect();
-    ensure!(missing.is_empty(), "{} lacks {}", folder.display(), missing.join(", "));
+    ensure!(missing.is_empty(), "{} lacks {}; {mend}", folder.display(), missing.join(", "));
     Ok(())
 }
 
@@ -66,7 +66,7 @@ fn install_once(cache: &Path, prefix: &Path) -> Result<()> {
         fs::remove_dir_all(&partial)?;
     }
     install(&partial)?;
-    check(&partial.join("bin"))?;
+    check(&partial.join("bin"), &format!("name a complete folder in {ASSETS}"))?;
     Ok(fs::rename(partial, prefix)?)
 }
 

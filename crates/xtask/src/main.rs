@@ -10,6 +10,8 @@ mod checks;
 mod demo;
 mod narrator;
 
+use std::process::ExitCode;
+
 use clap::Parser;
 
 /// Developer commands.
@@ -30,9 +32,16 @@ enum Task {
     },
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
         Task::Test { lint_downloader } => checks::run(lint_downloader),
         Task::Demo { once } => demo::run(once),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
     }
 }
