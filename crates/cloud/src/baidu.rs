@@ -1,0 +1,147 @@
+//! Baidu Cloud's container engine (CCE), through its legacy API.
+
+mod client;
+mod config;
+mod failure;
+mod replies;
+mod signature;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use backon::{BackoffBuilder, ExponentialBuilder};
+use bellows_model::{Blueprint, Listing, Name};
+use serde_json::json;
+
+use crate::{CloudError, Provider, SetupError, config_file};
+use client::Client;
+use config::Config;
+
+pub(crate) const NAME: &str = "baiducloud";
+const GPU_LABEL: &str = "baidu/nvidia_name";
+const ID_SCHEME: &str = "cce://";
+
+const DEADLINE: Duration = Duration::from_secs(20);
+const FIRST_RELEASE_PAUSE: Duration = Duration::from_millis(300);
+const RELEASE_RETRIES: usize = 2;
+
+pub(crate) struct Baidu {
+    client: Client,
+    cluster: String,
+    is_exposed: bool,
+}
+
+impl Baidu {
+    pub fn from_file(path: &Path) -> Result<Self, SetupError> {
+        let config = config_file::read(path).and_then(|json| Config::from_json(&json));
+        let in_file = |problem| SetupError::Config { path: path.to_owned(), problem };
+        Self::new(config.map_err(in_file)?, DEADLINE)
+    }
+
+    fn new(config: Config, deadline: Duration) -> Result<Self, SetupError> {
+        Ok(Self {
+            cluster: config.cluster.clone(),
+            is_exposed: config.is_plain_http() && !config.is_loopback(),
+            client: Client::new(config, deadline)?,
+        })
+    }
+
+    fn about<'a>(&'a self, group: &'a str) -> [(&'a str, &'a str); 2] {
+        [("clusterUuid", &self.cluster), ("groupId", group)]
+    }
+
+    /// Repeats a release, which its token makes safe. One doubtful attempt taints all later
+    /// failures: a refusal may then only mean that the machines are gone already.
+    async fn release_with_retries(&self, body: &str) -> Result<(), CloudError> {
+        let token = client_token()?;
+        let query = [("clientToken", token.as_str()), ("scalingDown", "")];
+        let mut pauses = ExponentialBuilder::new()
+            .with_min_delay(FIRST_RELEASE_PAUSE)
+            .with_max_times(RELEASE_RETRIES)
+            .build();
+        let mut doubt = None;
+        loop {
+            let Err(error) = self.client.post("/v1/cluster", &query, body).await else {
+                return Ok(());
+            };
+            let pause = pauses.next().filter(|_| !matches!(error, CloudError::Refused { .. }));
+            let Some(pause) = pause else {
+                return Err(match doubt {
+                    Some(doubt) => CloudError::Doubtful(format!("{doubt}; then: {error}")),
+                    None => error,
+                });
+            };
+            tracing::debug!(%error, "trying a release again");
+            if matches!(error, CloudError::Doubtful(_)) {
+                doubt = Some(error);
+            }
+            tokio::time::sleep(pause).await;
+        }
+    }
+}
+
+#[async_trait]
+impl Provider for Baidu {
+    fn gpu_label(&self) -> Option<&'static str> {
+        Some(GPU_LABEL)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let releases = "removing a CCE node also releases its pay-as-you-go disks and public IP";
+        let exposed = "the cloud config's Endpoint is plain HTTP, so others on the network can \
+                       read and replay its requests; start it with https://";
+        [releases].into_iter().chain(self.is_exposed.then_some(exposed)).map(String::from).collect()
+    }
+
+    async fn list(&self, group: &str) -> Result<Listing, CloudError> {
+        let reply = self.client.get("/v1/cluster/group/instances", &self.about(group)).await?;
+        replies::listing(&reply).map_err(|problem| unusable("listing", group, &problem))
+    }
+
+    async fn describe(&self, group: &str) -> Result<Blueprint, CloudError> {
+        let reply = self.client.get("/v1/cluster/group", &self.about(group)).await?;
+        replies::blueprint(&reply).map_err(|problem| unusable("description", group, &problem))
+    }
+
+    /// Sent exactly once: the call takes no token, so a second attempt could buy a second batch.
+    async fn grow(&self, group: &str, count: u32) -> Result<(), CloudError> {
+        if count == 0 {
+            return Ok(());
+        }
+        let ([cluster, group], count) = (self.about(group), count.to_string());
+        let query = [cluster, group, ("num", &count)];
+        self.client.post("/v1/cluster/group/scaling_up", &query, "").await
+    }
+
+    async fn release(&self, _group: &str, instances: &[Name]) -> Result<(), CloudError> {
+        if instances.is_empty() {
+            return Ok(());
+        }
+        let entry = |id: &Name| Ok(json!({"instanceId": instance_id(id)?}));
+        let entries = instances.iter().map(entry).collect::<Result<Vec<_>, CloudError>>()?;
+        let body = json!({"clusterUuid": self.cluster, "authCode": "", "nodeInfo": entries});
+        self.release_with_retries(&body.to_string()).await
+    }
+}
+
+fn unusable(what: &str, group: &str, problem: &str) -> CloudError {
+    CloudError::Doubtful(format!("the cloud's {what} of group {group} is unusable: {problem}"))
+}
+
+fn instance_id(provider_id: &str) -> Result<&str, CloudError> {
+    let id = provider_id.strip_prefix(ID_SCHEME).filter(|id| !id.trim().is_empty());
+    id.ok_or_else(|| CloudError::Refused {
+        code: "InvalidProviderID".to_owned(),
+        message: format!("{provider_id:?} is not {ID_SCHEME}<instance id>; nothing was released"),
+    })
+}
+
+fn client_token() -> Result<String, CloudError> {
+    let mut bytes = [0; 16];
+    let random = client::cryptography().secure_random;
+    random.fill(&mut bytes).map_err(|_| CloudError::NotSent("no source of randomness".into()))?;
+    Ok(hex::encode(bytes))
+}
