@@ -28,9 +28,7 @@ fn parse(bytes: &[u8]) -> Result<Value, String> {
     }
     // Only syntax can fail here, and those messages give a place without the text.
     serde_json::from_str(text).map_err(|error| {
-        format!(
-            "{error}; write one JSON object, in double quotes, without comments or trailing commas"
-        )
+        format!("{error}; write one plain JSON object, without comments or trailing commas")
     })
 }
 
@@ -69,6 +67,14 @@ mod tests {
     #[test]
     fn a_legacy_code_page_spoils_only_the_value_that_uses_it() {
         assert_eq!(parse(b"{\"name\": \"caf\xe9\", \"id\": \"c-1\"}").unwrap()["id"], "c-1");
+    }
+
+    #[test]
+    fn comments_fences_and_trailing_commas_are_refused_at_their_line() {
+        for (text, line) in [("// mine\n{}", 1), ("```json\n{}\n```", 1), ("{\"a\": 1,\n}", 2)] {
+            let message = parse(text.as_bytes()).unwrap_err();
+            assert!(message.contains(&format!("at line {line} column 1")), "{message}");
+        }
     }
 
     #[test]

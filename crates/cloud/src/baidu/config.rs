@@ -132,6 +132,7 @@ mod tests {
             ("SecretAccessKey", json!("hunter2\u{200b}")),
             ("secretaccesskey", json!("hunter2-again")),
             ("ClusterId", json!("hunter2\r\nHost: other")),
+            ("AccessKeyID", json!("ｈｕｎｔｅｒ２")),
             ("Debug", json!("hunter2")),
             ("Region", json!(1)),
             ("Endpoint", json!("https://me:hunter2@cce.example")),

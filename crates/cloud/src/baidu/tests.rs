@@ -161,6 +161,15 @@ async fn a_release_keeps_its_token_across_retries_and_names_only_its_machines() 
 }
 
 #[tokio::test]
+async fn each_attempt_is_signed_anew() {
+    let server = Server::start(&[Hang]).await;
+    let cloud = Baidu::new(config(&server.address), Duration::from_secs(2)).unwrap();
+    cloud.release("g", &["cce://i-1".into()]).await.unwrap();
+    let seen = server.seen();
+    assert_ne!(seen[0].header("x-bce-date"), seen[1].header("x-bce-date"));
+}
+
+#[tokio::test]
 async fn a_release_that_was_once_in_doubt_cannot_end_as_certainly_undone() {
     let (denied, throttled) = (Reply(400, DENIED), Reply(429, ""));
     for (script, expected) in [
