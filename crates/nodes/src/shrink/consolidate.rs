@@ -1,0 +1,219 @@
+//! Removing busy nodes, or replacing them with cheaper ones.
+
+use std::time::Duration;
+
+use bellows_model::{Cluster, NodeId, Pod, PodId};
+
+use super::{Blocker, Candidate, Clearing, Keep, Shrinking, candidate};
+use crate::grow::{Policy, Shop};
+use crate::{GrowRules, NodeState, Priorities, Scene, Seat, default_price};
+
+/// One search rehearses moving about this many pods, and the next goes on where it stopped.
+const PODS_A_SEARCH: usize = 3000;
+/// The most nodes that one swap replaces.
+const LARGEST_SWAP: usize = 32;
+/// Less than this an hour is a rounding error, not a saving.
+const LEAST_SAVING: f64 = 1e-6;
+
+/// What a search for savings goes by.
+#[derive(Clone, Copy, Debug)]
+pub struct Consolidating<'a> {
+    /// The drain rules, and the nodes that rest.
+    pub shrinking: Shrinking<'a>,
+    /// The priority ConfigMap, if there is a valid one.
+    pub priorities: Option<&'a Priorities>,
+    /// The share of the old nodes' price that must be saved.
+    pub min_saving: f64,
+    /// Younger nodes are left alone.
+    pub min_node_age: Duration,
+    /// Whether a workload's only Ready pod may be evicted.
+    pub evict_last_ready: bool,
+    /// How many nodes may go.
+    pub most_nodes: usize,
+    /// [`Search::resume_at`] of the last search, or zero.
+    pub start_at: usize,
+}
+
+/// The result of one search.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Search {
+    /// The largest saving that was found.
+    pub best: Option<Swap>,
+    /// Where to go on, unless everything has been tried.
+    pub resume_at: Option<usize>,
+}
+
+/// Nodes that can go, and the machines that must come first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Swap {
+    /// The nodes to remove.
+    pub nodes: Vec<NodeId>,
+    /// The group of each machine to buy; none if the pods fit the other nodes.
+    pub machines: Vec<usize>,
+    /// Where their pods go.
+    pub seats: Vec<(PodId, Seat)>,
+    /// The nodes' hourly price.
+    pub price_before: f64,
+    /// The machines' hourly price.
+    pub price_after: f64,
+}
+
+impl Swap {
+    fn saving(&self) -> f64 {
+        self.price_before - self.price_after
+    }
+}
+
+/// Looks for the swap that saves most, within a fixed amount of work.
+pub fn consolidate<'a>(scene: &Scene<'a>, rules: Consolidating<'a>) -> Search {
+    let nodes = scene.cluster.nodes().collect();
+    let mut clearing = Clearing::new(scene, rules.shrinking.judge, nodes);
+    let candidates = candidates(&clearing, rules);
+    let sets = sets(&candidates, rules.most_nodes.min(LARGEST_SWAP));
+    let (mut search, mut work) = (Search::default(), 0);
+    for (number, set) in sets.iter().enumerate().skip(rules.start_at) {
+        if work >= PODS_A_SEARCH {
+            search.resume_at = Some(number);
+            break;
+        }
+        // Even a node with one pod costs a look at every group.
+        work += set.iter().map(|it| scene.cluster.pods_on(it.id).count() + 30).sum::<usize>();
+        let to_beat = search.best.as_ref().map_or(0.0, Swap::saving) + LEAST_SAVING;
+        if let Some(swap) = clearing.rehearse_swap(set, rules, to_beat) {
+            search.best = Some(swap);
+        }
+    }
+    search
+}
+
+/// The nodes that may be disrupted, those that waste the largest share of their price first.
+fn candidates<'a>(clearing: &Clearing<'a>, rules: Consolidating<'a>) -> Vec<Candidate<'a>> {
+    let scene = &clearing.scene;
+    let is_eligible = |it: &Candidate<'a>| {
+        scene.standing(it.id).state == NodeState::Ready
+            && !it.node.do_not_disrupt
+            && it.node.created + rules.min_node_age <= scene.now
+            && clearing.check_rules(it).is_ok()
+            && disruption_blocker(clearing, it.id, rules.evict_last_ready).is_none()
+    };
+    let nodes = scene.cluster.nodes();
+    let all = nodes.filter_map(|(id, node)| candidate(scene, rules.shrinking, id, node)?.ok());
+    let mut candidates: Vec<_> = all.filter(is_eligible).collect();
+    candidates.sort_by_cached_key(|it| {
+        let pods = scene.cluster.pods_on(it.id).filter(|(_, pod)| !pod.is_fixture());
+        let used: f64 = pods.map(|(_, pod)| default_price(&pod.shape.requests)).sum();
+        (used / scene.groups[it.group].price.max(LEAST_SAVING)).abs().to_bits()
+    });
+    candidates
+}
+
+fn disruption_blocker(
+    clearing: &Clearing<'_>,
+    node: NodeId,
+    evict_last_ready: bool,
+) -> Option<Keep> {
+    let cluster = clearing.scene.cluster;
+    cluster.pods_on(node).find_map(|(_, pod)| {
+        let blocker = Blocker::of_disruption(cluster, pod, evict_last_ready)?;
+        Some(Keep::Blocked(pod.key(), blocker))
+    })
+}
+
+impl Blocker {
+    /// Why a pod keeps its node from being consolidated, beyond the drain rules.
+    pub fn of_disruption(cluster: &Cluster, pod: &Pod, evict_last_ready: bool) -> Option<Self> {
+        if pod.do_not_disrupt && pod.deleted.is_none() {
+            return Some(Self::DoNotDisrupt);
+        }
+        let is_serving = |pod: &Pod| pod.ready && pod.deleted.is_none();
+        if evict_last_ready || pod.is_fixture() || !is_serving(pod) {
+            return None;
+        }
+        let mut siblings = pod.owner.iter().flat_map(|owner| cluster.pods_owned_by(&owner.uid));
+        let has_peer = siblings.any(|(_, other)| other.uid != pod.uid && is_serving(other));
+        (!has_peer).then_some(Self::OnlyReady)
+    }
+}
+
+/// The sets of nodes to try: the most wasteful few, of the cluster and of each group, then each
+/// node alone.
+fn sets<'a>(candidates: &[Candidate<'a>], largest: usize) -> Vec<Vec<Candidate<'a>>> {
+    let mut groups: Vec<usize> = candidates.iter().map(|it| it.group).collect();
+    groups.sort_unstable();
+    groups.dedup();
+    let mut lists = vec![candidates.to_vec()];
+    if groups.len() > 1 {
+        let of_group = |group: usize| candidates.iter().filter(move |it| it.group == group);
+        lists.extend(groups.into_iter().map(|group| of_group(group).copied().collect()));
+    }
+    let mut sets = Vec::new();
+    for list in lists {
+        let mut size = list.len().min(largest);
+        while size > 1 {
+            sets.push(list[..size].to_vec());
+            size = if size > 4 { size * 2 / 3 } else { size - 1 };
+        }
+    }
+    if largest > 0 {
+        sets.extend(candidates.iter().map(|candidate| vec![*candidate]));
+    }
+    sets
+}
+
+impl<'a> Clearing<'a> {
+    /// What replacing these nodes would come to, if it is allowed and saves more than `to_beat`.
+    fn rehearse_swap(
+        &mut self,
+        set: &[Candidate<'a>],
+        rules: Consolidating<'a>,
+        to_beat: f64,
+    ) -> Option<Swap> {
+        let price_before: f64 = set.iter().map(|it| self.scene.groups[it.group].price).sum();
+        if price_before <= to_beat || !self.may_go_together(set) {
+            return None;
+        }
+        let nodes: Vec<NodeId> = set.iter().map(|candidate| candidate.id).collect();
+        let mark = self.seating.sim.mark();
+        let reseated = self.reseat(&nodes, rules);
+        self.seating.sim.rollback(mark);
+
+        let (machines, seats) = reseated?;
+        let price_after = machines.iter().map(|&group| self.scene.groups[group].price).sum();
+        let swap = Swap { nodes, machines, seats, price_before, price_after };
+        (swap.saving() > to_beat.max(rules.min_saving * price_before)).then_some(swap)
+    }
+
+    fn may_go_together(&self, set: &[Candidate<'a>]) -> bool {
+        let (mut totals, mut budgets) = (self.totals.clone(), self.budgets.clone());
+        set.iter().all(|candidate| {
+            let pods = || self.scene.cluster.pods_on(candidate.id).map(|(_, pod)| pod);
+            let is_allowed = totals.against_removing(candidate.group, candidate.node).is_none()
+                && pods().all(|pod| self.judge.blocker(pod, &budgets).is_none());
+            totals.remove(Some(candidate.group), candidate.node);
+            pods().for_each(|pod| budgets.spend_on(pod));
+            is_allowed
+        })
+    }
+
+    /// Empties the nodes and finds every pod a seat, buying the cheapest machines where it must.
+    fn reseat(&mut self, nodes: &[NodeId], rules: Consolidating<'a>) -> Option<Reseated> {
+        let guests = self.vacate(nodes);
+        let (sim, mut finders) = (&mut self.seating.sim, crate::sim::Finders::default());
+        let mut left = guests.clone();
+        left.retain(|guest| finders.seat(sim, *guest).is_none());
+
+        let cheapest = GrowRules::default();
+        let policy = Policy { rules: &cheapest, priorities: rules.priorities, seed: 0 };
+        let mut shop = Shop::new(&self.scene, policy);
+        shop.buy_for(sim, &mut finders, left);
+        if !guests.iter().all(|guest| sim.confirm(*guest)) {
+            return None;
+        }
+        let seats = self.seating.seats();
+        let seat = |id: PodId| Some((id, seats[self.seating.sim.location(id)?]));
+        Some((shop.machines().to_vec(), guests.iter().filter_map(|it| seat(it.id)).collect()))
+    }
+}
+
+/// The machines to buy, and each pod's seat.
+type Reseated = (Vec<usize>, Vec<(PodId, Seat)>);

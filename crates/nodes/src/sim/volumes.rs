@@ -1,0 +1,236 @@
+//! The filters for claims: where volumes are or can be made, and how many a node can attach.
+
+use bellows_model::{Claim, Cluster, Key, Name, Node, Pod, PodId, StorageClass, Volume, keys};
+
+use super::{ClassId, HostId, Sim, Step};
+use crate::{ClaimTrouble, Misfit};
+
+/// Each label by which a volume names its place, with the node label that may stand in for it.
+const PLACE_LABELS: [(&str, &str); 4] = [
+    (keys::BETA_ZONE, keys::ZONE),
+    (keys::BETA_REGION, keys::REGION),
+    (keys::ZONE, keys::ZONE),
+    (keys::REGION, keys::REGION),
+];
+
+/// A pod's claims, looked up.
+#[derive(Debug, Default)]
+pub(super) struct Mounts<'a> {
+    /// Set if the pod fits nowhere.
+    trouble: Option<Misfit>,
+    bound: Vec<(&'a Claim, &'a Volume)>,
+    /// Smallest first, which is the order that the scheduler binds them in.
+    waiting: Vec<Waiting<'a>>,
+    /// For each ReadWriteOncePod claim, the other pods that mount it.
+    rivals: Vec<(&'a Claim, PodId)>,
+    attachments: Vec<Attachment<'a>>,
+}
+
+/// A claim that is bound once its pod has a node.
+#[derive(Debug)]
+struct Waiting<'a> {
+    claim: &'a Claim,
+    class: &'a StorageClass,
+    /// Volumes that would do on some node, smallest first.
+    volumes: Vec<&'a Volume>,
+}
+
+/// A CSI volume, or the claim that will get one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Attachment<'a> {
+    driver: &'a Name,
+    volume: Result<&'a Name, &'a Key>,
+}
+
+impl<'a> Mounts<'a> {
+    pub(super) fn of(cluster: &'a Cluster, id: PodId, pod: &'a Pod) -> Self {
+        let mut mounts = Self { attachments: attachments(cluster, [pod]), ..Self::default() };
+        for used in &pod.claims {
+            let claim = cluster.claim(&Key::new(pod.namespace.clone(), used.name.clone()));
+            let claim = claim.filter(|claim| {
+                !claim.unusable && (!used.ephemeral || claim.owner_uid.as_ref() == Some(&pod.uid))
+            });
+            let added =
+                claim.ok_or(ClaimTrouble::Unusable).and_then(|it| mounts.add(cluster, id, it));
+            if let Err(trouble) = added {
+                mounts.trouble = Some(Misfit::Claim(used.name.clone(), trouble));
+            }
+        }
+        mounts.waiting.sort_by_key(|waiting| waiting.claim.size);
+        mounts
+    }
+
+    fn add(
+        &mut self,
+        cluster: &'a Cluster,
+        pod: PodId,
+        claim: &'a Claim,
+    ) -> Result<(), ClaimTrouble> {
+        if claim.access.one_pod {
+            let others = cluster.pods_mounting(&claim.key).filter(|(other, _)| *other != pod);
+            self.rivals.extend(others.map(|(other, _)| (claim, other)));
+        }
+        if let Some(name) = &claim.volume {
+            if !claim.bind_completed {
+                return Err(ClaimTrouble::Unbound);
+            }
+            let volume = cluster.volume(&Key::global(name.clone()));
+            self.bound.push((claim, volume.ok_or(ClaimTrouble::Unusable)?));
+            return Ok(());
+        }
+        let class = class_of(cluster, claim).filter(|class| class.waits_for_consumer);
+        let class = class.ok_or(ClaimTrouble::Unbound)?;
+        self.waiting.push(Waiting { claim, class, volumes: volumes_for(cluster, claim) });
+        Ok(())
+    }
+}
+
+fn class_of<'a>(cluster: &'a Cluster, claim: &Claim) -> Option<&'a StorageClass> {
+    cluster.storage_class(&Key::global(claim.class.clone()?))
+}
+
+/// The existing volumes that a claim could bind. One that is set aside for it is its only choice.
+fn volumes_for<'a>(cluster: &'a Cluster, claim: &Claim) -> Vec<&'a Volume> {
+    let mut volumes = Vec::new();
+    for volume in cluster.volumes() {
+        let is_alike = volume.class == claim.class && volume.block == claim.block;
+        if !is_alike || volume.deleted || volume.size < claim.size {
+            continue;
+        }
+        if volume.claim.as_ref() == Some(&claim.key) {
+            return vec![volume];
+        }
+        let is_free = volume.claim.is_none() && volume.available;
+        if is_free && claim.selector.matches(&volume.labels) && volume.access.include(claim.access)
+        {
+            volumes.push(volume);
+        }
+    }
+    volumes.sort_by_key(|volume| volume.size);
+    volumes
+}
+
+/// The distinct CSI volumes of some pods.
+fn attachments<'a>(
+    cluster: &'a Cluster,
+    pods: impl IntoIterator<Item = &'a Pod>,
+) -> Vec<Attachment<'a>> {
+    let mut found = Vec::new();
+    for pod in pods {
+        let keys = pod.claims.iter().map(|used| Key::new(pod.namespace.clone(), used.name.clone()));
+        found.extend(keys.filter_map(|key| attachment(cluster, cluster.claim(&key)?)));
+    }
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
+fn attachment<'a>(cluster: &'a Cluster, claim: &'a Claim) -> Option<Attachment<'a>> {
+    match claim.volume.clone().and_then(|name| cluster.volume(&Key::global(name))) {
+        Some(volume) => {
+            let csi = volume.csi.as_ref()?;
+            Some(Attachment { driver: &csi.driver, volume: Ok(&csi.handle) })
+        }
+        None => {
+            let driver = class_of(cluster, claim)?.provisioner.as_ref()?;
+            Some(Attachment { driver, volume: Err(&claim.key) })
+        }
+    }
+}
+
+fn is_reachable(volume: &Volume, node: &Node) -> bool {
+    volume.node_affinity.as_ref().is_none_or(|terms| terms.matches(node))
+}
+
+/// Older volumes name their zones in labels. A node with no such label is in a one-zone cluster.
+fn is_in_zone(volume: &Volume, node: &Node) -> bool {
+    PLACE_LABELS.iter().all(|(key, _)| node.labels.get(key).is_none())
+        || PLACE_LABELS.iter().all(|(key, stand_in)| {
+            let here = node.labels.get(key).or_else(|| node.labels.get(stand_in));
+            volume.labels.get(key).is_none_or(|places| {
+                here.is_some_and(|here| places.split("__").any(|place| place.trim() == &**here))
+            })
+        })
+}
+
+impl<'a> Sim<'a> {
+    pub(super) fn volume_misfit(&self, class: ClassId, host: HostId) -> Option<Misfit> {
+        let (mounts, node) = (&self.classes.get(class).mounts, &self.host(host).node);
+        let blame = |claim: &Claim, trouble| Some(Misfit::Claim(claim.key.name.clone(), trouble));
+        if mounts.trouble.is_some() {
+            return mounts.trouble.clone();
+        }
+        for (claim, rival) in &mounts.rivals {
+            if self.location(*rival).is_some() {
+                return blame(claim, ClaimTrouble::InUse);
+            }
+        }
+        for (claim, volume) in &mounts.bound {
+            if !is_reachable(volume, node) || !is_in_zone(volume, node) {
+                return blame(claim, ClaimTrouble::OutOfReach);
+            }
+        }
+        if let Err(claim) = self.bind_waiting(mounts, node) {
+            return blame(claim, ClaimTrouble::NoVolume);
+        }
+        self.exceeded_limit(mounts, host)
+    }
+
+    /// The existing volumes that waiting claims would take on a node, or the claim that gets none.
+    fn bind_waiting(
+        &self,
+        mounts: &Mounts<'a>,
+        node: &Node,
+    ) -> Result<Vec<(&'a str, &'a Key)>, &'a Claim> {
+        let mut taken: Vec<(&str, &Key)> = Vec::new();
+        for Waiting { claim, class, volumes } in &mounts.waiting {
+            let is_free = |name: &str| {
+                self.taken_volumes.get(name).is_none_or(|taker| **taker == claim.key)
+                    && taken.iter().all(|(other, _)| *other != name)
+            };
+            let existing = match &claim.selected_node {
+                Some(selected) if *selected != node.name => return Err(claim),
+                Some(_) => None,
+                None => volumes.iter().find(|it| is_free(&it.name) && is_reachable(it, node)),
+            };
+            let can_make = class.provisioner.is_some()
+                && class.allowed_topologies.as_ref().is_none_or(|terms| terms.matches(node));
+            match existing {
+                Some(volume) => taken.push((&volume.name, &claim.key)),
+                None if can_make => {}
+                None => return Err(claim),
+            }
+        }
+        Ok(taken)
+    }
+
+    pub(super) fn take_volumes(&mut self, class: ClassId, host: HostId) {
+        let taken = self.bind_waiting(&self.classes.get(class).mounts, &self.host(host).node);
+        for (volume, claim) in taken.unwrap_or_default() {
+            if self.taken_volumes.insert(volume, claim).is_none() {
+                self.log.push(Step::TookVolume(volume));
+            }
+        }
+    }
+
+    fn exceeded_limit(&self, mounts: &Mounts<'a>, host: HostId) -> Option<Misfit> {
+        let limits = self.host(host).csi_limits;
+        if mounts.attachments.is_empty() || limits.is_empty() {
+            return None;
+        }
+        let attached = attachments(self.cluster, self.layout.occupants(host));
+        let (driver, limit) = limits.iter().find(|(driver, limit)| {
+            let of_driver = |it: &&Attachment<'_>| it.driver == driver;
+            let new =
+                mounts.attachments.iter().filter(of_driver).filter(|it| !attached.contains(it));
+            let new = new.count();
+            new > 0 && new + attached.iter().filter(of_driver).count() > *limit as usize
+        })?;
+        Some(Misfit::Attachments { driver: driver.clone(), limit: *limit })
+    }
+
+    /// The driver of each volume that a class needs attached.
+    pub(crate) fn drivers(&self, class: ClassId) -> impl Iterator<Item = &'a Name> {
+        self.classes.get(class).mounts.attachments.iter().map(|attachment| attachment.driver)
+    }
+}

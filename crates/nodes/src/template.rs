@@ -1,0 +1,100 @@
+//! What a group's next node will look like.
+
+use bellows_model::{Blueprint, Cluster, Key, Name, Node, NodeId, Pod, Resources, keys};
+
+use crate::{Daemon, Misfit, NodeRules};
+
+/// A node that does not exist yet, with the pods that every such node runs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Template {
+    pub(crate) node: Node,
+    pub(crate) residents: Vec<Pod>,
+    pub(crate) free: Resources,
+    pub(crate) csi_limits: Vec<(Name, u32)>,
+}
+
+impl Template {
+    /// A copy of a live node, without its passing taints and with only its own pods.
+    pub fn from_member(cluster: &Cluster, id: NodeId, rules: &NodeRules) -> Option<Self> {
+        let member = cluster.node(id)?;
+        let node = Node {
+            labels: member.labels.clone(),
+            taints: member.taints.iter().filter(|it| !rules.is_passing(it)).cloned().collect(),
+            capacity: member.capacity.clone(),
+            allocatable: member.allocatable.clone(),
+            ..Node::default()
+        };
+        let mut template = Self::empty(node);
+        if let Some(csi) = cluster.csi_node(&Key::global(member.name.clone())) {
+            template.csi_limits.clone_from(&csi.limits);
+        }
+        for (_, pod) in cluster.pods_on(id) {
+            if pod.is_fixture() && pod.deleted.is_none() {
+                template.add_resident(pod);
+            }
+        }
+        Some(template)
+    }
+
+    /// A node as the provider describes it, with no pods yet.
+    pub fn from_blueprint(blueprint: &Blueprint) -> Self {
+        Self::empty(Node {
+            labels: blueprint.labels.clone(),
+            taints: blueprint.taints.clone(),
+            capacity: blueprint.capacity.clone(),
+            allocatable: blueprint.allocatable.clone(),
+            ..Node::default()
+        })
+    }
+
+    fn empty(node: Node) -> Self {
+        let free = node.allocatable.clone();
+        let node = Node { ready: true, ..node }.renamed("(template)");
+        Self { node, residents: Vec::new(), free, csi_limits: Vec::new() }
+    }
+
+    /// Sets room aside for each of the daemons that would run here and is missing.
+    pub fn with_daemons<'a>(mut self, daemons: impl IntoIterator<Item = &'a Daemon>) -> Self {
+        for Daemon { pod, .. } in daemons {
+            let present = self.residents.iter().any(|resident| same_fixture(resident, pod));
+            if !present && Misfit::of_node(&pod.shape, &self.node).is_none() {
+                self.add_resident(pod);
+            }
+        }
+        self
+    }
+
+    fn add_resident(&mut self, pod: &Pod) {
+        self.free -= &pod.shape.requests;
+        self.residents.push(pod.clone());
+    }
+
+    /// The node, before any pod runs on it.
+    pub fn node(&self) -> &Node {
+        &self.node
+    }
+
+    /// The room that is left for ordinary pods.
+    pub fn free(&self) -> &Resources {
+        &self.free
+    }
+}
+
+/// Whether two pods do the same job, each on its own node.
+pub(crate) fn same_fixture(a: &Pod, b: &Pod) -> bool {
+    // A mirror pod's owner is its node, and its name ends with that node's.
+    let stem = |pod: &Pod| pod.name.strip_suffix(pod.node.as_deref()?).map(str::to_owned);
+    let same_owner = a.owner.as_ref().zip(b.owner.as_ref()).is_some_and(|(a, b)| a.uid == b.uid);
+    same_owner || (a.namespace == b.namespace && stem(a).is_some() && stem(a) == stem(b))
+}
+
+/// Gives a node another name, and the hostname label to match.
+pub(crate) trait Renamed {
+    fn renamed(self, name: &str) -> Self;
+}
+
+impl Renamed for Node {
+    fn renamed(self, name: &str) -> Self {
+        Self { name: name.into(), labels: self.labels.with(keys::HOSTNAME, name), ..self }
+    }
+}
