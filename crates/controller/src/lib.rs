@@ -1,1 +1,39 @@
-//! Turns watches into events and effects into calls.
+//! Turns watches into events and effects into calls. It decides nothing.
+//!
+//! ```text
+//! API server --watch--> Event --> driver: the engine, --Effect--> calls --> API server, cloud
+//!                         ^       on its own thread                 |
+//!                         +---------------|------- answers ---------+
+//!                                         +--Status, Notice--> report --> status ConfigMap, events,
+//!                                                                         /metrics, /health-check
+//! lease --deadline--> the fence that every write and every order must pass
+//! ```
+
+mod api;
+mod calls;
+mod cleanup;
+mod clock;
+mod driver;
+mod error;
+mod inbox;
+mod lease;
+mod options;
+mod pauses;
+mod priorities;
+mod report;
+mod run;
+mod store;
+mod watch;
+
+pub use cleanup::cleanup;
+pub use error::Error;
+pub use options::{Connection, Election, Options};
+pub use pauses::{pause, resume};
+pub use run::run;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Every mutex here guards plain values, which a panic elsewhere cannot leave half written.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,266 @@
+//! Calls to the API server: each has a deadline, none is retried, and writes pass the fence.
+
+mod bucket;
+mod connect;
+mod error;
+mod fence;
+mod meta;
+mod resource;
+mod version;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{Method, Request};
+use http_body_util::BodyExt;
+use kube::client::Body;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use serde_json::value::RawValue;
+use tokio::time::timeout;
+
+pub use self::bucket::Bucket;
+use self::bucket::RateLimit;
+pub use self::error::{ApiError, Complaint};
+pub use self::fence::Fence;
+pub use self::meta::{Fields, Meta};
+pub use self::resource::{Query, Resource, UNFINISHED, encode};
+pub use self::version::ServerVersion;
+use crate::{Connection, Error};
+
+const CALL_DEADLINE: Duration = Duration::from_secs(15);
+const PAGE_DEADLINE: Duration = Duration::from_secs(60);
+/// A page of pods is a megabyte or two, and is the largest thing held at once.
+const PAGE_SIZE: u32 = 250;
+
+/// How often a read, change and write is tried while other writers get in between.
+pub const CONFLICT_TRIES: usize = 6;
+
+/// A handle on the API server. Clones share their connections.
+#[derive(Clone)]
+pub struct Api {
+    client: kube::Client,
+    server: Arc<str>,
+    limit: Option<Arc<RateLimit>>,
+    in_background: bool,
+    fence: Fence,
+    deadline: Duration,
+}
+
+impl Api {
+    /// Reads the credentials. No call is made yet.
+    pub async fn connect(connection: &Connection) -> Result<Self, Error> {
+        let limit = connection.rate_limit.map(RateLimit::new).transpose()?.map(Arc::new);
+        let (client, server) = connect::client(connection).await?;
+        let (server, fence) = (server.into(), Fence::open());
+        Ok(Self { client, server, limit, in_background: false, fence, deadline: CALL_DEADLINE })
+    }
+
+    /// A handle that writes only while the fence is open.
+    pub fn behind(&self, fence: Fence) -> Self {
+        Self { fence, ..self.clone() }
+    }
+
+    /// A handle whose calls give way to all others under a rate limit.
+    pub fn in_background(&self) -> Self {
+        Self { in_background: true, ..self.clone() }
+    }
+
+    /// A handle with no rate limit and a deadline of its own.
+    pub fn unlimited(&self, deadline: Duration) -> Self {
+        Self { limit: None, deadline, ..self.clone() }
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
+        parse(&self.call(Method::GET, path, Vec::new(), self.deadline).await?)
+    }
+
+    /// Like [`Self::get`], for an object that need not exist.
+    pub async fn find<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, ApiError> {
+        match self.get(path).await {
+            Err(error) if error.is_not_found() => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    /// Sends an object, or a merge patch, and reads the reply.
+    pub async fn exchange<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T, ApiError> {
+        let body = serde_json::to_vec(body).map_err(ApiError::malformed)?;
+        parse(&self.call(method, path, body, self.deadline).await?)
+    }
+
+    /// Like [`Self::exchange`], where the reply is of no interest.
+    pub async fn write(
+        &self,
+        method: Method,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<(), ApiError> {
+        self.exchange(method, path, body).await.map(|IgnoredAny| ())
+    }
+
+    /// Deletes an object if it still has this version. One that is already gone is no error.
+    pub async fn delete(&self, path: &str, version: Option<&str>) -> Result<(), ApiError> {
+        let options = json!({"preconditions": {"resourceVersion": version}});
+        match self.write(Method::DELETE, path, &options).await {
+            Err(error) if error.is_not_found() => Ok(()),
+            other => other,
+        }
+    }
+
+    /// Reads one page of a list from the store. `token` is empty for the first.
+    pub async fn page(&self, query: &Query, token: &str) -> Result<PageText, ApiError> {
+        let path = query.with(&format!("limit={PAGE_SIZE}&continue={}", encode(token)));
+        self.call(Method::GET, &path, Vec::new(), PAGE_DEADLINE).await.map(PageText)
+    }
+
+    /// Shows every object of a list to `visit`, as JSON.
+    pub async fn for_each(
+        &self,
+        query: &Query,
+        mut visit: impl FnMut(&str) -> Result<(), ApiError>,
+    ) -> Result<(), ApiError> {
+        let mut token = String::new();
+        loop {
+            let text = self.page(query, &token).await?;
+            let page = text.parse()?;
+            page.items().try_for_each(&mut visit)?;
+            token = page.metadata.next;
+            if token.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Opens a stream. The caller sets the deadline for reading it.
+    pub async fn stream(&self, path: &str) -> Result<Body, ApiError> {
+        let opening = self.send(Method::GET, path, Vec::new());
+        timeout(self.deadline, opening).await.map_err(|_| self.silent(self.deadline))?
+    }
+
+    /// The next piece of a reply, appended to `buffer`. Returns whether there may be more.
+    pub async fn read_on(&self, body: &mut Body, buffer: &mut Vec<u8>) -> Result<bool, ApiError> {
+        let Some(frame) = body.frame().await else { return Ok(false) };
+        let frame = frame.map_err(|error| ApiError::transport(&self.server, &error))?;
+        if let Some(data) = frame.data_ref() {
+            buffer.extend_from_slice(data);
+        }
+        Ok(true)
+    }
+
+    /// The error for a server that has said nothing for so long.
+    pub fn silent(&self, waited: Duration) -> ApiError {
+        let (server, waited) = (&self.server, bellows_model::Human(waited));
+        ApiError::Transport(format!("the API server at {server} did not answer within {waited}"))
+    }
+
+    async fn call(
+        &self,
+        method: Method,
+        path: &str,
+        body: Vec<u8>,
+        deadline: Duration,
+    ) -> Result<Vec<u8>, ApiError> {
+        match &self.limit {
+            Some(limit) if self.in_background => limit.wait_for_spare().await,
+            Some(limit) => limit.wait().await,
+            None => {}
+        }
+        if method != Method::GET && !self.fence.is_open() {
+            return Err(ApiError::NotLeading);
+        }
+        let call = async { self.read_all(self.send(method, path, body).await?).await };
+        timeout(deadline, call).await.map_err(|_| self.silent(deadline))?
+    }
+
+    async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body, ApiError> {
+        let is_patch = method == Method::PATCH;
+        let request = Request::builder()
+            .method(method)
+            .uri(path)
+            .header(ACCEPT, "application/json")
+            .header(
+                CONTENT_TYPE,
+                if is_patch { "application/merge-patch+json" } else { "application/json" },
+            )
+            .body(Body::from(body))
+            .map_err(ApiError::malformed)?;
+        let sent = self.client.send(request).await;
+        let response = sent.map_err(|error| ApiError::transport(&self.server, &error))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response.into_body());
+        }
+        Err(ApiError::refusal(status.as_u16(), &self.read_all(response.into_body()).await?))
+    }
+
+    async fn read_all(&self, mut body: Body) -> Result<Vec<u8>, ApiError> {
+        let mut bytes = Vec::new();
+        while self.read_on(&mut body, &mut bytes).await? {}
+        Ok(bytes)
+    }
+}
+
+/// One page of a list, as it arrived.
+pub struct PageText(Vec<u8>);
+
+impl PageText {
+    pub fn parse(&self) -> Result<Page<'_>, ApiError> {
+        parse(&self.0)
+    }
+}
+
+/// One page of a list, whose objects are still text.
+#[derive(Deserialize)]
+pub struct Page<'a> {
+    pub metadata: ListMeta,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+impl Page<'_> {
+    pub fn items(&self) -> impl Iterator<Item = &str> {
+        self.items.as_deref().unwrap_or_default().iter().map(|item| item.get())
+    }
+}
+
+#[derive(Deserialize)]
+pub struct ListMeta {
+    #[serde(rename = "resourceVersion")]
+    pub version: String,
+    /// The token for the next page; empty on the last.
+    #[serde(rename = "continue", default)]
+    pub next: String,
+}
+
+pub fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, ApiError> {
+    serde_json::from_slice(json).map_err(ApiError::malformed)
+}
+
+/// Growing waits between the tries of something that is never given up.
+pub struct Backoff(backon::ExponentialBackoff);
+
+impl Backoff {
+    const LONGEST: Duration = Duration::from_secs(5);
+
+    pub fn new() -> Self {
+        let waits = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(200))
+            .with_max_delay(Self::LONGEST)
+            .with_jitter()
+            .without_max_times();
+        Self(waits.build())
+    }
+
+    pub async fn wait(&mut self) {
+        tokio::time::sleep(self.0.next().unwrap_or(Self::LONGEST)).await;
+    }
+}

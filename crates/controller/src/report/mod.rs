@@ -1,0 +1,107 @@
+//! What Bellows shows of itself: the status ConfigMap, events, metrics and the health check.
+
+mod exposition;
+mod health;
+mod metrics;
+mod notices;
+mod status;
+
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::extract::State;
+use axum::response::IntoResponse;
+use axum::routing::get;
+use bellows_engine::{Status, Task};
+use bellows_model::Time;
+use http::StatusCode;
+use http::header::CONTENT_TYPE;
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+
+use self::health::{Health, Patience};
+use self::metrics::Metrics;
+pub use self::notices::{ConfigMaps, Notifier, SharedUid};
+pub use self::status::{StatusText, write_statuses};
+use crate::{Error, Options, lock};
+
+/// Where the engine's thread posts what others show, so that they never wait for the engine.
+pub struct Board {
+    health: Mutex<Health>,
+    metrics: Mutex<Metrics>,
+    status: watch::Sender<Option<Status>>,
+}
+
+impl Board {
+    pub fn new(options: &Options) -> Self {
+        let patience = Patience {
+            startup: options.max_startup_time,
+            failing: options.max_failing_time,
+            inactivity: options.max_inactivity,
+        };
+        let metrics = Metrics::new(options.settings.limits.clone(), options.per_group_metrics);
+        Self {
+            health: Mutex::new(Health::new(patience, Instant::now())),
+            metrics: Mutex::new(metrics),
+            status: watch::Sender::new(None),
+        }
+    }
+
+    pub fn stand_by(&self) {
+        lock(&self.health).stand_by();
+    }
+
+    pub fn lead(&self) {
+        lock(&self.health).lead(Instant::now());
+    }
+
+    /// Names what holds up the start.
+    pub fn set_trouble(&self, trouble: String) {
+        lock(&self.health).set_trouble(trouble);
+    }
+
+    pub fn publish(&self, status: Status) {
+        lock(&self.health).observe(&status, Instant::now());
+        self.status.send_replace(Some(status));
+    }
+
+    pub fn record_task(&self, task: Task, took: Duration, now: Time) {
+        lock(&self.metrics).record_task(task, took, now);
+    }
+
+    pub fn statuses(&self) -> watch::Receiver<Option<Status>> {
+        self.status.subscribe()
+    }
+}
+
+/// Binds the address, and returns the server to run.
+pub async fn listen(
+    address: SocketAddr,
+    board: Arc<Board>,
+) -> Result<impl Future<Output = std::io::Result<()>>, Error> {
+    let listener = TcpListener::bind(address).await.map_err(|error| {
+        Error::failed(format!("cannot listen on {address}: {error}; choose another --address"))
+    })?;
+    let bound = listener.local_addr().unwrap_or(address);
+    tracing::info!("serving /metrics and /health-check on {bound}");
+    let routes = Router::new()
+        .route("/metrics", get(serve_metrics))
+        .route("/health-check", get(serve_health))
+        .with_state(board);
+    Ok(axum::serve(listener, routes).into_future())
+}
+
+async fn serve_metrics(State(board): State<Arc<Board>>) -> impl IntoResponse {
+    let status = board.status.borrow().clone();
+    let text = lock(&board.metrics).render(status.as_ref());
+    ([(CONTENT_TYPE, exposition::CONTENT_TYPE)], text)
+}
+
+async fn serve_health(State(board): State<Arc<Board>>) -> (StatusCode, String) {
+    match lock(&board.health).check(Instant::now()) {
+        Ok(text) => (StatusCode::OK, text),
+        Err(text) => (StatusCode::INTERNAL_SERVER_ERROR, text),
+    }
+}
