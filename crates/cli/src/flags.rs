@@ -1,0 +1,74 @@
+//! The flags of `bellows run`.
+
+mod checks;
+mod compound;
+mod draft;
+pub mod read;
+mod spelling;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+
+use bellows_controller::Options;
+use clap::{Arg, ArgAction, ArgMatches, Command};
+
+use crate::failure::Failure;
+use crate::logging::Logging;
+use draft::Draft;
+pub use spelling::respell;
+use table::Flag;
+
+/// What the flags ask for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub options: Options,
+    /// `None` to run without node scaling.
+    pub provider: Option<String>,
+    pub cloud_config: Option<PathBuf>,
+    pub cluster_name: Option<String>,
+    pub prices: Option<PathBuf>,
+    pub logging: Logging,
+    pub warnings: Vec<String>,
+}
+
+impl Run {
+    /// Reads what clap matched with the flags of [`declare`].
+    pub fn read(matches: &ArgMatches) -> Result<Self, Failure> {
+        let mut draft = Draft::default();
+        for flag in table::all() {
+            let values = matches.get_many::<String>(flag.name).unwrap_or_default();
+            let overridden = if flag.is_repeatable { 0 } else { values.len().saturating_sub(1) };
+            for text in values.skip(overridden) {
+                let blame = |reason| Failure::usage(format!("--{}={text}: {reason}", flag.name));
+                flag.apply(&mut draft, text).map_err(blame)?;
+            }
+        }
+        let given: Vec<&str> = matches.ids().map(clap::Id::as_str).collect();
+        checks::refuse_conflicts(&draft).map_err(Failure::usage)?;
+        checks::warn_of_idle_flags(&mut draft, &given);
+        Ok(draft.finish())
+    }
+}
+
+/// Adds every flag to a command, which expects them as [`respell`] writes them.
+pub fn declare(command: Command) -> Command {
+    let shown = table::SECTIONS.into_iter().flat_map(|(heading, flags)| {
+        flags.iter().map(move |flag| argument(flag).help_heading(heading))
+    });
+    command.args(shown).args(table::unsupported().map(|flag| argument(&flag).hide(true)))
+}
+
+fn argument(flag: &Flag) -> Arg {
+    let mut help = flag.meaning();
+    if !flag.default.is_empty() {
+        help += &format!(" [default: {}]", flag.default);
+    }
+    let argument = Arg::new(flag.name).long(flag.name).action(ArgAction::Append).help(help);
+    if flag.is_switch() {
+        argument.value_name("BOOL").require_equals(true).num_args(0..=1)
+    } else {
+        argument.value_name("VALUE")
+    }
+}

@@ -1,0 +1,93 @@
+//! Bad flags get an error that names the flag and the mend.
+
+use super::{BASE, parse, with};
+
+fn assert_refused(cases: &[(&str, &str)]) {
+    for (flags, mend) in cases {
+        let error = parse(&format!("{BASE} {flags}")).unwrap_err();
+        let name = flags.split(['=', ' ']).next().unwrap();
+        assert!(error.contains(name) && error.contains(mend), "{flags}: {error}");
+    }
+}
+
+#[test]
+fn a_wrong_group_is_named_with_its_mend() {
+    assert_refused(&[
+        ("--nodes=1:5", "--nodes=1:5: write MIN:MAX:ID"),
+        ("--nodes=5:1:a", "minimum 5 is above the maximum 1"),
+        ("--nodes=-1:1:a", "the minimum is \"-1\""),
+        ("--nodes=1:99999999999:a", "the maximum is"),
+        ("--nodes=1:5:", "id is missing"),
+        ("--nodes=1:5:a,1:5:b", "its own --nodes"),
+        ("--nodes=0:9:workers", "workers twice"),
+    ]);
+}
+
+#[test]
+fn values_out_of_range_are_refused() {
+    assert_refused(&[
+        ("--scale-down-utilization-threshold=50", "from 0 to 1"),
+        ("--scale-down-gpu-utilization-threshold=NaN", "from 0 to 1"),
+        ("--max-total-unready-percentage=101", "from 0 to 100"),
+        ("--max-hourly-cost=inf", "plain number"),
+        ("--kube-client-qps=NaN", "calls a second"),
+        ("--scan-interval=0s", "1ms or more"),
+        ("--scan-interval=10", "a number and a unit"),
+        ("--max-drain-parallelism=0", "1 or more"),
+        ("--max-empty-bulk-delete=0", "1 or more"),
+        ("--consolidation-min-saving=10", "10%"),
+        ("--consolidation-budget=101%", "10%"),
+        ("--consolidation-window=nights", "Mon-Fri"),
+        ("--cores-total=9", "MIN:MAX"),
+        ("--gpu-total=0:9", "TYPE:MIN:MAX"),
+        ("--drain-priority-config=10:x", "PRIORITY:SECONDS"),
+        ("--drain-priority-config=1:1,1:2", "two steps"),
+        ("--expander=price,random,price", "twice"),
+        ("--expander=least-wast", "did you mean least-waste?"),
+        ("--address=8085", "HOST:PORT"),
+        ("--namespace=a/b", "lower-case"),
+        ("--interruption-taint=spot:NoSchedule", "key alone"),
+        ("--force-ds=yes", "true or false"),
+        ("--cloud-provider=aws", "baiducloud or none"),
+    ]);
+}
+
+#[test]
+fn flags_that_contradict_each_other_are_refused() {
+    assert_refused(&[
+        ("--balancing-label=a --balancing-ignore-label=b", "--balancing-ignore-label"),
+        ("--drain-priority-config=0:60 --max-graceful-termination-sec=30", "keep one"),
+        ("--leader-elect-lease-duration=10s", "renew-deadline (10s)"),
+        ("--leader-elect-retry-period=9s", "renew-deadline (10s)"),
+        ("--bypassed-scheduler-names=a --allowed-scheduler-names=b", "both or in neither"),
+        ("--gpu-total=a:0:1 --gpu-total=a:0:2", "twice"),
+    ]);
+}
+
+#[test]
+fn what_is_unsafe_to_ignore_is_refused_unless_it_is_off() {
+    assert_refused(&[
+        ("--capacity-quotas-enabled", "--cores-total"),
+        ("--enable-provisioning-requests=true", "wait forever"),
+        ("--enable-pod-group-support", "safe-to-evict"),
+        ("--scheduler-config-file=a.yaml", "default scheduler"),
+        ("--expander=grpc,random", "gRPC"),
+        ("--leader-elect-resource-lock=endpoints", "write leases"),
+    ]);
+    assert_eq!(with("--capacity-quotas-enabled=false --scheduler-config-file="), with(""));
+    let error = parse("--cloud-provider=baiducloud --node-group-auto-discovery=a:b").unwrap_err();
+    assert!(error.contains("cannot discover") && error.contains("--nodes="), "{error}");
+}
+
+#[test]
+fn slips_in_spelling_are_explained() {
+    assert_refused(&[
+        ("--scale-down-uneeded-time=1m", "did you mean --scale-down-unneeded-time?"),
+        ("--blocking-system-pod-disruption-timeout=1h", "distruption"),
+        ("--zzz", "run --help"),
+        ("--scale-down-enabled false", "--scale-down-enabled=false"),
+        ("--kubeconfig --dry-run", "needs a value"),
+        ("--kubeconfig", "needs a value"),
+    ]);
+    assert!(parse("-n ops pause").unwrap_err().contains("a command comes first"));
+}

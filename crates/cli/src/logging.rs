@@ -1,0 +1,57 @@
+//! Logs, as text or JSON on standard error.
+
+use std::io::{IsTerminal, stderr};
+
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+/// Cluster Autoscaler's manifests pass `--v=4` as a matter of course.
+const DEBUG_FROM: u32 = 5;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Logging {
+    pub verbosity: u32,
+    pub format: Format,
+}
+
+impl Logging {
+    pub fn start(self) {
+        let lines = tracing_subscriber::fmt::layer().with_writer(stderr).with_target(false);
+        let wants_colour = stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        let lines = match self.format {
+            Format::Text => lines.with_ansi(wants_colour).boxed(),
+            Format::Json => lines.with_ansi(false).json().flatten_event(true).boxed(),
+        };
+        tracing_subscriber::registry().with(lines).with(self.filter()).init();
+    }
+
+    /// Libraries never get past warnings: their debug output can hold credentials.
+    fn filter(self) -> Targets {
+        let level = if self.verbosity >= DEBUG_FROM { Level::DEBUG } else { Level::INFO };
+        Targets::new().with_default(Level::WARN).with_target("bellows", level)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shows_debug(verbosity: u32, target: &str) -> bool {
+        Logging { verbosity, format: Format::Text }.filter().would_enable(target, &Level::DEBUG)
+    }
+
+    #[test]
+    fn debug_output_starts_at_five_and_never_includes_libraries() {
+        assert!(!shows_debug(4, "bellows_controller::watch"));
+        assert!(shows_debug(5, "bellows_controller::watch"));
+        assert!(!shows_debug(10, "kube_client::client"));
+    }
+}

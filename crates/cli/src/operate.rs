@@ -1,0 +1,92 @@
+//! `pause`, `resume` and `cleanup`, and what they print.
+
+use std::io::{ErrorKind, Write};
+
+use bellows_engine::Pause;
+use bellows_model::Time;
+use serde_json::json;
+
+use crate::command::{Operation, Output};
+use crate::failure::Failure;
+
+pub async fn operate(operation: Operation, now: Time) -> Result<(), Failure> {
+    let answer = match operation {
+        Operation::Pause { group, scale_down, length, target } => {
+            let until = length.map(|length| now + length);
+            let pause = Pause { group, scale_down_only: scale_down, until };
+            let connection = target.connection();
+            let pauses = bellows_controller::pause(&connection, &target.namespace, pause);
+            show_pauses(&pauses.await?, target.output)
+        }
+        Operation::Resume { group, target } => {
+            let connection = target.connection();
+            let pauses =
+                bellows_controller::resume(&connection, &target.namespace, group.as_deref());
+            show_pauses(&pauses.await?, target.output)
+        }
+        Operation::Cleanup { status_config_map_name, leader_elect_resource_name, target } => {
+            let (status, lease) = (&status_config_map_name, &leader_elect_resource_name);
+            let connection = target.connection();
+            let changes =
+                bellows_controller::cleanup(&connection, &target.namespace, status, lease);
+            show_changes(&changes.await?, target.output)
+        }
+    };
+    match writeln!(std::io::stdout(), "{answer}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::failed(format!("done, but cannot print the result: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn show_pauses(pauses: &[Pause], output: Output) -> String {
+    let end = |pause: &Pause| pause.until.map(|until| format!("{:.0}", until.timestamp()));
+    let as_json = |pause: &Pause| {
+        let group = pause.group.as_deref();
+        json!({"group": group, "scaleDownOnly": pause.scale_down_only, "until": end(pause)})
+    };
+    let as_text = |pause: &Pause| {
+        let what = if pause.scale_down_only { "Scale-down" } else { "Scaling" };
+        let whose =
+            pause.group.as_ref().map_or("all groups".to_owned(), |id| format!("group {id}"));
+        let end = end(pause).unwrap_or_else(|| "`bellows resume`".to_owned());
+        format!("{what} of {whose} is paused until {end}.")
+    };
+    match output {
+        Output::Json => {
+            json!({"pauses": pauses.iter().map(as_json).collect::<Vec<_>>()}).to_string()
+        }
+        Output::Text if pauses.is_empty() => "Nothing is paused.".to_owned(),
+        Output::Text => pauses.iter().map(as_text).collect::<Vec<_>>().join("\n"),
+    }
+}
+
+fn show_changes(changes: &[String], output: Output) -> String {
+    match output {
+        Output::Json => json!({"changes": changes}).to_string(),
+        Output::Text if changes.is_empty() => "Nothing to clean up.".to_owned(),
+        Output::Text => changes.join("\n"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pauses_print_as_sentences_or_json() {
+        let until = Some(Time::from_millis(7_200_250));
+        let pauses =
+            [Pause { group: Some("gpu".into()), scale_down_only: true, until }, Pause::default()];
+        assert_eq!(
+            show_pauses(&pauses, Output::Text),
+            "Scale-down of group gpu is paused until 1970-01-01T02:00:00Z.\n\
+             Scaling of all groups is paused until `bellows resume`."
+        );
+        assert_eq!(
+            show_pauses(&pauses[..1], Output::Json),
+            r#"{"pauses":[{"group":"gpu","scaleDownOnly":true,"until":"1970-01-01T02:00:00Z"}]}"#
+        );
+    }
+}
