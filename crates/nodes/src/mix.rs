@@ -61,7 +61,7 @@ pub struct Packed {
     pub items: Vec<(usize, u32)>,
 }
 
-/// Packs as many items as the stock allows, at the lowest price found within a fixed amount of work.
+/// Packs as many items as the stock allows, at the lowest price found within a budget of work.
 ///
 /// Ties go to fewer machines, then to kinds that come first. A size of zero fits any room.
 pub fn cheapest(bins: &[Bin], items: &[Item]) -> Vec<Packed> {
