@@ -11,7 +11,6 @@ use k8s_openapi::jiff::Timestamp;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 use crate::api::{Api, ApiError, Complaint, Fence, Resource};
-use crate::report::Board;
 use crate::{Election, Error};
 
 /// The part of an identity that tells Bellows from Cluster Autoscaler.
@@ -99,8 +98,9 @@ impl Elector {
         })
     }
 
-    /// Returns once this replica leads.
-    pub async fn acquire(&mut self, board: &Board) {
+    /// Returns once this replica leads. Until then `waiting` is told after each try, with the
+    /// trouble if the reason is not just another leader.
+    pub async fn acquire(&mut self, waiting: impl Fn(Option<String>)) {
         let (mut observation, complaint) = (Observation::default(), Complaint::default());
         let mut leader = None;
         loop {
@@ -108,7 +108,7 @@ impl Elector {
                 Ok(None) => break,
                 Ok(Some(other)) => {
                     complaint.settle();
-                    board.stand_by();
+                    waiting(None);
                     if leader.as_ref() != Some(&other) {
                         tracing::info!("standing by: {other} holds Lease {}", self.key);
                         leader = Some(other);
@@ -118,7 +118,7 @@ impl Elector {
                 Err(error) => {
                     let trouble = self.describe(&error);
                     complaint.raise(&trouble);
-                    board.set_trouble(trouble);
+                    waiting(Some(trouble));
                 }
             }
             sleep(self.election.retry_period).await;

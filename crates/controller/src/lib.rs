@@ -25,6 +25,9 @@ mod run;
 mod store;
 mod watch;
 
+#[cfg(test)]
+mod server_tests;
+
 pub use cleanup::cleanup;
 pub use error::Error;
 pub use options::{Connection, Election, Options};

@@ -73,7 +73,11 @@ async fn become_leader(
     version.check()?;
     tracing::info!("connected to Kubernetes {}", version.name);
     if let Some(elector) = elector {
-        elector.acquire(board).await;
+        let waiting = |trouble| match trouble {
+            Some(trouble) => board.set_trouble(trouble),
+            None => board.stand_by(),
+        };
+        elector.acquire(waiting).await;
     }
     board.lead();
     Ok(())

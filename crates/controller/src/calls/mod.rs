@@ -1,7 +1,7 @@
 //! Carries out effects. Each sort of call has its own lane, so a flood of one delays no other.
 
 mod buffer;
-mod drain;
+pub mod drain;
 mod hint;
 mod node;
 

@@ -19,6 +19,8 @@ const WATCH_LENGTH: Duration = Duration::from_secs(50);
 const WATCH_DEADLINE: Duration = Duration::from_secs(60);
 /// How long a watch that follows a failure gets to deliver what was missed, or to be refused.
 const CATCH_UP: Duration = Duration::from_millis(500);
+/// How long a watch that used to work must be refused before it counts as forbidden.
+const DOUBT: Duration = Duration::from_secs(15);
 /// The wait before asking again for what is forbidden or not served.
 const SLOW_RETRY: Duration = Duration::from_secs(30);
 
@@ -61,6 +63,8 @@ struct Watch<F> {
     backoff: Backoff,
     failing: Complaint,
     forbidden: Complaint,
+    was_allowed: bool,
+    refused_since: Option<Instant>,
 }
 
 /// Where a watch goes on from.
@@ -78,6 +82,8 @@ async fn follow(api: Api, follower: impl Follower) {
         backoff: Backoff::new(),
         failing: Complaint::default(),
         forbidden: Complaint::default(),
+        was_allowed: false,
+        refused_since: None,
     };
     loop {
         let error = match watch.list().await {
@@ -185,6 +191,7 @@ impl<F: Follower> Watch<F> {
         if self.failing.settle() | self.forbidden.settle() {
             tracing::info!("watching {} again", self.follower.resource().plural());
         }
+        (self.was_allowed, self.refused_since) = (true, None);
         self.see(Sight::Live).await;
     }
 
@@ -193,7 +200,7 @@ impl<F: Follower> Watch<F> {
         let resource = self.follower.resource();
         let plural = resource.plural();
         match error.code() {
-            Some(403) => {
+            Some(403) if !self.refusal_may_pass() => {
                 self.forbidden.raise(format_args!(
                     "the role does not allow watching {plural}, so {}; add the rule \
                      {{{resource}, verbs: [list, watch]}}",
@@ -217,6 +224,12 @@ impl<F: Follower> Watch<F> {
                 self.backoff.wait().await;
             }
         }
+    }
+
+    /// A server that has just started forbids everything until it has loaded the roles, so a
+    /// refusal of what was allowed before is believed only once it has lasted.
+    fn refusal_may_pass(&mut self) -> bool {
+        self.was_allowed && self.refused_since.get_or_insert_with(Instant::now).elapsed() < DOUBT
     }
 
     async fn see(&mut self, sight: Sight) {
