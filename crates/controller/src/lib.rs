@@ -4,7 +4,7 @@
 //! API server --watch--> Event --> driver: the engine, --Effect--> calls --> API server, cloud
 //!                         ^       on its own thread                 |
 //!                         +---------------|------- answers ---------+
-//!                                         +--Status, Notice--> report --> status ConfigMap, events,
+//!                                         +--Status, Notice--> report --> status, events,
 //!                                                                         /metrics, /health-check
 //! lease --deadline--> the fence that every write and every order must pass
 //! ```

@@ -18,7 +18,7 @@ impl ServerVersion {
     pub fn check(&self) -> Result<(), Error> {
         match self.numbers() {
             Some(numbers) if numbers < OLDEST => Err(Error::failed(format!(
-                "the cluster runs Kubernetes {}, and Bellows needs {}.{} or newer; upgrade it first",
+                "the cluster runs Kubernetes {}, and Bellows needs {}.{} or newer; upgrade it",
                 self.name, OLDEST.0, OLDEST.1
             ))),
             _ => Ok(()),

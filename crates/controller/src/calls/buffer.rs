@@ -67,13 +67,14 @@ fn updated(old: &Fields, report: &BufferStatus, now: Time) -> Fields {
     let now = json!(Time::from_seconds(now.seconds()).timestamp());
     let ours = CONDITIONS.map(|name| {
         let unchanged = before.iter().find(|it| it["type"] == name && it["status"] == holds);
+        let since = unchanged.and_then(|it| it.get("lastTransitionTime")).unwrap_or(&now);
         json!({
             "type": name,
             "status": holds,
             "reason": reason,
             "message": message,
             "observedGeneration": report.generation,
-            "lastTransitionTime": unchanged.and_then(|it| it.get("lastTransitionTime")).unwrap_or(&now),
+            "lastTransitionTime": since,
         })
     });
     let others = before.iter().filter(|it| CONDITIONS.iter().all(|name| it["type"] != *name));

@@ -152,7 +152,7 @@ impl Notifier {
         Self { pod_lines: Bucket::new(0.5, 10), queues: None }
     }
 
-    /// Starts the tasks that write events. They end when this is dropped and their queues are empty.
+    /// Starts the tasks that write events. They end once this is dropped and they are idle.
     pub fn record_events(
         &mut self,
         tasks: &mut JoinSet<()>,
@@ -255,5 +255,20 @@ mod tests {
         let (namespace, event) = record("u").event(&ConfigMaps::new("kube-system", "status"));
         assert_eq!(&*namespace, "default");
         assert_eq!([&event["type"], &event["involvedObject"]["uid"]], ["Warning", "u"]);
+    }
+
+    #[tokio::test]
+    async fn the_api_server_takes_events_about_every_subject() {
+        let (cluster, api) = crate::server_tests::cluster().await;
+        let (sender, queue) = mpsc::channel(4);
+        let pod = Subject::Pod(Key::new("default", "p".repeat(253)), "u".into());
+        for subject in [pod, record("u").subject, Subject::Autoscaler, Subject::Priorities] {
+            sender.try_send(Record { subject, ..record("") }).unwrap();
+        }
+        drop(sender);
+        let maps = ConfigMaps::new("kube-system", "status");
+        write_events(api, maps, queue, Bucket::new(1.0, 1), Arc::default()).await;
+        let events = cluster.events("ScaleDownFailed").await;
+        assert_eq!(events.iter().map(|event| &event.source).collect::<Vec<_>>(), [SOURCE; 4]);
     }
 }

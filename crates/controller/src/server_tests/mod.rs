@@ -11,7 +11,7 @@ use crate::api::Api;
 
 const HOME: &str = "kube-system";
 
-async fn cluster() -> (Cluster, Api) {
+pub async fn cluster() -> (Cluster, Api) {
     let cluster = Cluster::with(&[]).await.unwrap();
     let api = connect(&cluster, &Rights::cluster_autoscaler()).await;
     (cluster, api)

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use bellows_engine::{Event, Settings, Sight};
+use bellows_engine::{BufferStatus, Event, Settings, Sight};
 use bellows_model::{Key, Kind};
-use bellows_testkit::{Component, pod};
-use tokio::sync::mpsc::Receiver;
+use bellows_testkit::{Component, Method, Rights, eventually, json, pod, rule};
+use tokio::sync::mpsc::{Receiver, unbounded_channel};
 use tokio::time::timeout;
 
-use super::cluster;
-use crate::calls::Hintable;
+use super::{cluster, connect};
+use crate::calls::{Hintable, report_buffers};
 use crate::inbox::{Inbox, Input};
 use crate::watch::follow_kinds;
 
@@ -65,7 +65,7 @@ async fn watches_say_how_well_they_see_through_a_restart_of_the_server() {
     picture.until(&mut inputs, |it| it.sees(Kind::CapacityBuffer, &Sight::Absent)).await;
     assert!(picture.sees(Kind::Deployment, &Sight::Absent));
 
-    let finished = serde_json::json!({"phase": "Succeeded"});
+    let finished = json!({"phase": "Succeeded"});
     cluster.set_status(bellows_testkit::Kind::POD, "p0", finished).await;
     picture.until(&mut inputs, |it| it.pods.len() == two_pages - 1).await;
 
@@ -75,4 +75,48 @@ async fn watches_say_how_well_they_see_through_a_restart_of_the_server() {
     cluster.create(pod("late")).await;
     picture.until(&mut inputs, |it| it.sees(Kind::Pod, &Sight::Live)).await;
     picture.until(&mut inputs, |it| it.pods.contains(&Key::new("default", "late"))).await;
+}
+
+#[tokio::test]
+async fn buffers_are_watched_and_reported_in_the_version_that_is_served() {
+    let (cluster, _) = cluster().await;
+    let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    let definition = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "capacitybuffers.autoscaling.x-k8s.io"},
+        "spec": {
+            "group": "autoscaling.x-k8s.io",
+            "scope": "Namespaced",
+            "names": {"kind": "CapacityBuffer", "plural": "capacitybuffers"},
+            "versions": [{"name": "v1alpha1", "served": true, "storage": true,
+                "schema": {"openAPIV3Schema": schema}, "subresources": {"status": {}}}],
+        },
+    });
+    cluster.create(definition).await;
+    let path = "/apis/autoscaling.x-k8s.io/v1alpha1/namespaces/default/capacitybuffers";
+    let buffer = json!({
+        "apiVersion": "autoscaling.x-k8s.io/v1alpha1",
+        "kind": "CapacityBuffer",
+        "metadata": {"name": "spare"},
+        "spec": {"replicas": 2, "podTemplateRef": {"name": "shape"}},
+    });
+    let create = async || cluster.api().call(Method::POST, path, Some(&buffer)).await.is_ok();
+    eventually("the definition is served", create).await;
+
+    let status_rule = rule("autoscaling.x-k8s.io", "capacitybuffers/status", "update");
+    let api = connect(&cluster, &Rights::read_only().with(status_rule)).await;
+    let ((inbox, mut inputs), mut picture) = (Inbox::new(), Picture::default());
+    tokio::spawn(follow_kinds(api.clone(), Settings::default(), inbox, Hintable::default()));
+    for kind in [Kind::CapacityBuffer, Kind::PodTemplate, Kind::Deployment] {
+        picture.until(&mut inputs, |it| it.sees(kind, &Sight::Live)).await;
+    }
+
+    let (sender, reports) = unbounded_channel();
+    let status = BufferStatus { generation: 1, replicas: 2, template: None, problem: None };
+    sender.send((Key::new("default", "spare"), status)).unwrap();
+    drop(sender);
+    report_buffers(api, reports).await;
+    let written = cluster.api().call(Method::GET, &format!("{path}/spare"), None).await.unwrap();
+    assert_eq!(written["status"]["replicas"], 2);
 }
