@@ -1,5 +1,7 @@
 //! The hard constraints that a pod can put on its node and its neighbours.
 
+use std::borrow::Cow;
+
 use crate::{Labels, Name, Node, Requirement, Selector};
 
 /// One alternative of a node affinity. With no requirement at all it matches nothing.
@@ -56,6 +58,23 @@ pub struct PodTerm {
     pub selector: PodSelector,
     /// The node label whose value says what "near" means.
     pub topology_key: Name,
+}
+
+impl PodTerm {
+    /// The pods that the scheduler looks for while it places the pod that has this term.
+    ///
+    /// Kubernetes 1.34 then also tries the namespace selector on an empty set of labels, so one
+    /// that only excludes takes in every namespace. Once the pod is placed, `selector` is exact.
+    pub fn sought(&self) -> Cow<'_, PodSelector> {
+        let only_excludes = |namespaces: &Selector| {
+            !namespaces.is_empty() && namespaces.requirements().iter().all(|it| it.accepts(None))
+        };
+        let mut sought = Cow::Borrowed(&self.selector);
+        if self.selector.namespace_selector.as_ref().is_some_and(only_excludes) {
+            sought.to_mut().namespace_selector = Some(Selector::default());
+        }
+        sought
+    }
 }
 
 /// A topology spread constraint with `whenUnsatisfiable: DoNotSchedule`.

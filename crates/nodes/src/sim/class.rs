@@ -1,13 +1,15 @@
 //! Pods that every filter treats alike form a class, which is worked out once.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use bellows_model::{
     Cluster, Name, Node, NodeSelector, Pod, PodId, PodTerm, Selector, SelectorIndex, Shape,
     Toleration, keys,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::family::{ClaimReader, Whereabouts};
 use super::tally::TallyId;
 use super::volumes::Mounts;
 use super::{Guest, HostId, Sim};
@@ -28,6 +30,7 @@ pub(super) struct Class<'a> {
     pub(super) spread: Vec<SpreadRule>,
     pub(super) mounts: Mounts<'a>,
     most_per_host: u32,
+    has_peculiar_claims: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,14 +41,14 @@ pub(super) struct SpreadRule {
     pub(super) min_domains: u32,
 }
 
-/// All that tells two pods apart. Labels matter only through the selectors they match.
+/// All that tells two families apart. Labels matter only through the selectors they match.
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Signature {
+struct Signature<'a> {
     shape: *const Shape,
     repelled_by: Vec<usize>,
     matches_own: Vec<bool>,
-    /// Claims differ from pod to pod, so a pod that has any is a class of its own.
-    mounter: Option<PodId>,
+    /// Where its claims are; or the pod itself, if they are like no other's.
+    claims: Result<Vec<Whereabouts<'a>>, PodId>,
 }
 
 type ReachKey<'a> = (&'a Selector, Option<&'a NodeSelector>, &'a [Toleration]);
@@ -53,7 +56,10 @@ type ReachKey<'a> = (&'a Selector, Option<&'a NodeSelector>, &'a [Toleration]);
 #[derive(Debug)]
 pub(super) struct Classes<'a> {
     all: Vec<Class<'a>>,
-    by_signature: FxHashMap<Signature, ClassId>,
+    families: FxHashMap<Signature<'a>, ClassId>,
+    /// Claims differ from pod to pod, so a pod that has any is a class of its own.
+    of_mounters: FxHashMap<PodId, ClassId>,
+    claims: ClaimReader<'a>,
     terms: Vec<&'a PodTerm>,
     terms_by_selector: SelectorIndex<usize>,
     /// Whether each host's labels and taints admit a shape. Many classes share one such list.
@@ -70,7 +76,9 @@ impl<'a> Classes<'a> {
         }
         Self {
             all: Vec::new(),
-            by_signature: FxHashMap::default(),
+            families: FxHashMap::default(),
+of_mounters: FxHashMap::default(),
+claims: ClaimReader::default(),
             terms,
             terms_by_selector,
             reaches: Vec::new(),
@@ -104,16 +112,16 @@ impl<'a> Classes<'a> {
         })
     }
 
-    fn signature(&self, cluster: &Cluster, id: PodId, pod: &Pod) -> Signature {
+    fn signature(&self, cluster: &'a Cluster, id: PodId, pod: &Pod) -> Signature<'a> {
         let mut repelled_by = self.terms_by_selector.candidates(pod);
         repelled_by.retain(|&term| cluster.selects(&self.terms[term].selector, pod));
-        let affinity = pod.shape.affinity.iter().map(|term| &term.selector);
-        let own = affinity.chain(pod.shape.spread.iter().map(|spread| &spread.selector));
+        let affinity = pod.shape.affinity.iter().map(PodTerm::sought);
+        let own = affinity.chain(pod.shape.spread.iter().map(|it| Cow::Borrowed(&it.selector)));
         Signature {
             shape: Arc::as_ptr(&pod.shape),
             repelled_by,
-            matches_own: own.map(|selector| cluster.selects(selector, pod)).collect(),
-            mounter: (!pod.claims.is_empty()).then_some(id),
+            matches_own: own.map(|selector| cluster.selects(&selector, pod)).collect(),
+            claims: self.claims.read(cluster, pod).ok_or(id),
         }
     }
 }
@@ -123,30 +131,35 @@ impl<'a> Sim<'a> {
     pub(crate) fn guest(&mut self, id: PodId) -> Option<Guest<'a>> {
         let pod = self.cluster.pod(id)?;
         let signature = self.classes.signature(self.cluster, id, pod);
-        if let Some(&class) = self.classes.by_signature.get(&signature) {
-            return Some(Guest { id, pod, class });
-        }
-        let described = self.describe(id, pod, &signature.repelled_by);
-        let class = self.classes.all.len();
-        self.classes.all.push(described);
-        self.classes.by_signature.insert(signature, class);
-        Some(Guest { id, pod, class })
+        let family = self.classes.families.get(&signature).copied();
+        let known =
+            if pod.claims.is_empty() { family } else { self.classes.of_mounters.get(&id).copied() };
+        let class = known.unwrap_or_else(|| {
+            let (described, class) = (self.describe(id, pod, &signature), self.classes.all.len());
+            self.classes.all.push(described);
+            self.classes.families.entry(signature).or_insert(class);
+            if !pod.claims.is_empty() {
+                self.classes.of_mounters.insert(id, class);
+            }
+            class
+        });
+        Some(Guest { id, pod, class, family: family.unwrap_or(class) })
     }
 
-    fn describe(&mut self, id: PodId, pod: &'a Pod, repelled_by: &[usize]) -> Class<'a> {
+    fn describe(&mut self, id: PodId, pod: &'a Pod, signature: &Signature<'a>) -> Class<'a> {
         let (cluster, layout, tallies) = (self.cluster, &self.layout, &mut self.tallies);
         let shape = &*pod.shape;
 
         // A peer counts only if it matches every affinity term.
-        let peers: Vec<_> = shape.affinity.iter().map(|term| &term.selector).collect();
+        let peers: Vec<_> = shape.affinity.iter().map(PodTerm::sought).collect();
         let keys = shape.affinity.iter().map(|term| &term.topology_key);
         let near = keys.map(|key| tallies.of_matching(layout, peers.clone(), key)).collect();
 
         let mut apart = Vec::new();
         for term in &shape.anti_affinity {
-            apart.push(tallies.of_matching(layout, vec![&term.selector], &term.topology_key));
+            apart.push(tallies.of_matching(layout, vec![term.sought()], &term.topology_key));
         }
-        for &term in repelled_by {
+        for &term in &signature.repelled_by {
             apart.push(tallies.of_holders(layout, self.classes.terms[term]));
         }
 
@@ -165,6 +178,7 @@ impl<'a> Sim<'a> {
             apart,
             mounts: Mounts::of(cluster, id, pod),
             most_per_host: most_per_host(cluster, pod),
+has_peculiar_claims: signature.claims.is_err(),
         }
     }
 
@@ -173,10 +187,27 @@ impl<'a> Sim<'a> {
         self.classes.get(class).most_per_host
     }
 
+    /// Whether its claims are shared, or compete for existing volumes.
+    pub(super) fn has_peculiar_claims(&self, class: ClassId) -> bool {
+        self.classes.get(class).has_peculiar_claims
+    }
+
     /// Whether placing other pods can make a seat for a class.
     pub(crate) fn depends_on_others(&self, class: ClassId) -> bool {
         let class = self.classes.get(class);
         !class.near.is_empty() || !class.spread.is_empty()
+    }
+
+    /// The tallies that count any of these pods.
+    pub(crate) fn tallies_of(&self, pods: impl Iterator<Item = &'a Pod>) -> FxHashSet<TallyId> {
+        pods.flat_map(|pod| self.tallies.counting(self.cluster, pod)).collect()
+    }
+
+    /// Whether a class's affinity or spread goes by any of these tallies.
+    pub(crate) fn depends_on(&self, class: ClassId, tallies: &FxHashSet<TallyId>) -> bool {
+        let class = self.classes.get(class);
+        let spread = class.spread.iter().map(|rule| &rule.tally);
+        class.near.iter().chain(spread).any(|tally| tallies.contains(tally))
     }
 
     /// The topology keys wider than one host that a class's place depends on.
@@ -196,7 +227,7 @@ impl<'a> Sim<'a> {
 
 fn most_per_host(cluster: &Cluster, pod: &Pod) -> u32 {
     let shape = &pod.shape;
-    let shuns_itself = shape.anti_affinity.iter().any(|term| cluster.selects(&term.selector, pod));
+    let shuns_itself = shape.anti_affinity.iter().any(|term| cluster.selects(&term.sought(), pod));
     if shuns_itself || !shape.host_ports.is_empty() {
         return 1;
     }

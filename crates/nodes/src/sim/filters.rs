@@ -169,3 +169,39 @@ impl<'a> Sim<'a> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bellows_model::{Namespace, Object, Operator, PodTerm, Requirement, keys::HOSTNAME};
+
+    use crate::fixtures::{PodBuilder, cluster, node, of_app, pod};
+    use crate::verdicts;
+
+    /// A term about `web` in every namespace but `shop`.
+    fn outside_the_shop() -> PodTerm {
+        let others = Requirement { operator: Operator::NotIn, ..Requirement::equals("is", "shop") };
+        let mut selector = of_app("web");
+        selector.namespaces.clear();
+        selector.namespace_selector = Some([others].into_iter().collect());
+        PodTerm { selector, topology_key: HOSTNAME.into() }
+    }
+
+    fn fits_beside(running: PodBuilder, new: PodBuilder) -> bool {
+        let shop =
+            Namespace { name: "shop".into(), labels: [("is", "shop")].into_iter().collect() };
+        let fixture = cluster().object(Object::Namespace(shop)).node(node("n"));
+        let fixture = fixture.running("n", running).pending(new.named("new"));
+        verdicts(&fixture.cluster, fixture.pod_named("new").0) == [("n".into(), None)]
+    }
+
+    #[test]
+    fn a_namespace_selector_that_only_excludes_works_only_once_its_pod_is_placed() {
+        let web = || pod().namespace("shop").app("web");
+        let shy = || pod().shaped(|shape| shape.anti_affinity.push(outside_the_shop()));
+        let fond = pod().shaped(|shape| shape.affinity.push(outside_the_shop()));
+        assert!(!fits_beside(web(), shy()));
+        assert!(fits_beside(web(), fond));
+        assert!(fits_beside(shy(), web()));
+        assert!(!fits_beside(shy(), pod().app("web")));
+    }
+}

@@ -1,8 +1,9 @@
 //! Running counts of certain pods in each topology domain.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use bellows_model::{Cluster, Name, Node, Pod, PodSelector, PodTerm, SelectorIndex, Shape, Spread};
+use bellows_model::{Cluster, Name, Node, Pod, PodSelector, PodTerm, SelectorIndex, Shape, Spread, keys};
 use rustc_hash::FxHashMap;
 
 use super::topology::{Domain, Scope, ScopeRule, Topology, decrement};
@@ -14,7 +15,7 @@ pub(super) type TallyId = usize;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Counted<'a> {
     /// Those that all these selectors pick. There is at least one.
-    Matching(Vec<&'a PodSelector>),
+    Matching(Vec<Cow<'a, PodSelector>>),
     /// Those that have this anti-affinity term.
     Holding(&'a PodTerm),
 }
@@ -81,7 +82,7 @@ impl<'a> Tallies<'a> {
     pub(super) fn of_matching(
         &mut self,
         layout: &Layout<'a>,
-        selectors: Vec<&'a PodSelector>,
+        selectors: Vec<Cow<'a, PodSelector>>,
         key: &'a Name,
     ) -> TallyId {
         let topology = self.topology(layout, key);
@@ -103,7 +104,7 @@ impl<'a> Tallies<'a> {
     ) -> TallyId {
         let topology = self.topology(layout, &spread.topology_key);
         let scope = Some(self.scope(layout, ScopeRule::new(shape, spread, topology)));
-        let counted = Counted::Matching(vec![&spread.selector]);
+        let counted = Counted::Matching(vec![Cow::Borrowed(&spread.selector)]);
         self.tally(layout, Subject { counted, topology, scope })
     }
 
@@ -135,8 +136,8 @@ impl<'a> Tallies<'a> {
         let (cluster, id) = (layout.cluster, self.all.len());
         let pods: Vec<_> = match &subject.counted {
             Counted::Matching(selectors) => {
-                self.by_selector.insert(selectors[0], id);
-                cluster.pods_matching(selectors[0]).map(|(pod, _)| pod).collect()
+                self.by_selector.insert(&selectors[0], id);
+                cluster.pods_matching(&selectors[0]).map(|(pod, _)| pod).collect()
             }
             Counted::Holding(term) => {
                 self.by_held_term.insert(term, id);
@@ -191,16 +192,20 @@ impl<'a> Tallies<'a> {
         from: Option<HostId>,
         to: Option<HostId>,
     ) {
+        for id in self.counting(cluster, pod) {
+            self.shift(id, from, to);
+        }
+    }
+
+    /// The tallies that count a pod.
+    pub(super) fn counting(&self, cluster: &Cluster, pod: &Pod) -> Vec<TallyId> {
         let mut candidates = self.by_selector.candidates(pod);
         for term in &pod.shape.anti_affinity {
             let held = self.by_held_term.get(term).copied();
             candidates.extend(held.filter(|id| !candidates.contains(id)));
         }
-        for id in candidates {
-            if self.counts_pod(cluster, id, pod) {
-                self.shift(id, from, to);
-            }
-        }
+        candidates.retain(|&id| self.counts_pod(cluster, id, pod));
+        candidates
     }
 
     fn counts_pod(&self, cluster: &Cluster, id: TallyId, pod: &Pod) -> bool {
@@ -229,6 +234,11 @@ impl<'a> Tallies<'a> {
 impl<'a> Tallies<'a> {
     pub(super) fn key(&self, id: TallyId) -> &'a Name {
         self.topologies[self.all[id].subject.topology].key
+    }
+
+    /// Whether each host is a domain of its own.
+    pub(super) fn is_per_host(&self, id: TallyId) -> bool {
+        **self.key(id) == *keys::HOSTNAME
     }
 
     pub(super) fn domain(&self, id: TallyId, host: HostId) -> Option<Domain> {

@@ -138,8 +138,12 @@ fn attachment<'a>(cluster: &'a Cluster, claim: &'a Claim) -> Option<Attachment<'
     }
 }
 
+/// The scheduler shows a volume only the node's labels, so every rule about its name passes.
 fn is_reachable(volume: &Volume, node: &Node) -> bool {
-    volume.node_affinity.as_ref().is_none_or(|terms| terms.matches(node))
+    volume.node_affinity.as_ref().is_none_or(|terms| {
+        let mut stated = terms.0.iter().filter(|it| !(it.labels.is_empty() && it.name.is_empty()));
+        stated.any(|term| term.labels.matches(&node.labels))
+    })
 }
 
 /// Older volumes name their zones in labels. A node with no such label is in a one-zone cluster.
@@ -232,5 +236,26 @@ impl<'a> Sim<'a> {
     /// The driver of each volume that a class needs attached.
     pub(crate) fn drivers(&self, class: ClassId) -> impl Iterator<Item = &'a Name> {
         self.classes.get(class).mounts.attachments.iter().map(|attachment| attachment.driver)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bellows_model::{NodeSelector, NodeTerm, Requirement};
+
+    use super::*;
+    use crate::fixtures::node;
+
+    #[test]
+    fn a_volumes_rule_about_node_names_passes_but_an_empty_term_does_not() {
+        let reaches = |term: NodeTerm| {
+            let node_affinity = Some(NodeSelector(vec![term]));
+            is_reachable(&Volume { node_affinity, ..Volume::default() }, &node("here").build())
+        };
+        let name = vec![Requirement::equals("metadata.name", "elsewhere")];
+        let labels = [Requirement::equals("rack", "7")].into_iter().collect();
+        assert!(reaches(NodeTerm { name: name.clone(), ..NodeTerm::default() }));
+        assert!(!reaches(NodeTerm { name, labels }));
+        assert!(!reaches(NodeTerm::default()));
     }
 }
