@@ -21,6 +21,7 @@ use crate::Wire;
 use crate::metadata::{Conditions, Metadata};
 use crate::selector::equalities;
 use crate::wire::{Amounts, Count, List, Nullable, Strings, Text, wire_structs};
+use placement::Subject;
 pub(crate) use template::Template;
 
 const MIRROR: &str = "kubernetes.io/config.mirror";
@@ -82,7 +83,9 @@ impl<'a> Wire<'a> for WirePod<'a> {
         if matches!(status.phase.as_str(), "Succeeded" | "Failed") {
             return None;
         }
-        let mut shape = spec.shape(&key, &metadata.labels, &status);
+        let is_stored = !metadata.uid.is_empty();
+        let subject = Subject { namespace: &key.namespace, labels: &metadata.labels, is_stored };
+        let mut shape = spec.shape(subject, &status);
         let owner = metadata.controller();
         if role(&metadata.annotations, owner.as_ref()) == Role::Daemon {
             shape.node_affinity = shape.node_affinity.and_then(placement::unpinned);
@@ -169,8 +172,7 @@ impl Container<'_> {
 }
 
 impl Spec<'_> {
-    fn shape(&self, key: &Key, labels: &Strings<'_>, status: &Status<'_>) -> Shape {
-        let subject = placement::Subject { namespace: &key.namespace, labels };
+    fn shape(&self, subject: Subject<'_>, status: &Status<'_>) -> Shape {
         let spread = self.topology_spread_constraints.iter();
         Shape {
             requests: requests::of_pod(self, status),

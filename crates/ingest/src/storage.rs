@@ -32,6 +32,7 @@ wire_structs! {
 
     struct ClaimSpec<'a> {
         volume_name: Text<'a>,
+        volume_attributes_class_name: Text<'a>,
         storage_class_name: Text<'a>,
         resources: Nullable<ClaimResources<'a>>,
         access_modes: List<Text<'a>>,
@@ -55,6 +56,7 @@ wire_structs! {
 
     struct VolumeSpec<'a> {
         storage_class_name: Text<'a>,
+        volume_attributes_class_name: Text<'a>,
         capacity: Amounts<'a>,
         access_modes: List<Text<'a>>,
         volume_mode: Text<'a>,
@@ -70,6 +72,7 @@ wire_structs! {
     struct ClaimReference<'a> {
         namespace: Text<'a>,
         name: Text<'a>,
+        uid: Text<'a>,
     }
 
     struct VolumeAffinity<'a> {
@@ -140,10 +143,12 @@ impl<'a> Wire<'a> for WireClaim<'a> {
         let Self { metadata, spec, status } = self;
         Some(Object::Claim(Claim {
             key,
+            uid: metadata.uid.name(),
             volume: spec.volume_name.non_empty(),
             bind_completed: metadata.annotations.has(BIND_COMPLETED),
             unusable: metadata.deleted().is_some() || status.phase.as_str() == "Lost",
             class: class(&metadata, &spec.storage_class_name),
+            attributes_class: spec.volume_attributes_class_name.non_empty(),
             selected_node: metadata.annotations.get(SELECTED_NODE).and_then(Text::non_empty),
             size: size(&spec.resources.requests),
             access: access(&spec.access_modes),
@@ -184,6 +189,7 @@ impl<'a> Wire<'a> for WireVolume<'a> {
             labels: metadata.labels.labels(),
             node_affinity: spec.node_affinity.required.as_ref().map(WireNodeSelector::selector),
             class: class(&metadata, &spec.storage_class_name),
+            attributes_class: spec.volume_attributes_class_name.non_empty(),
             csi: spec.csi(),
             size: size(&spec.capacity),
             access: access(&spec.access_modes),
@@ -192,6 +198,7 @@ impl<'a> Wire<'a> for WireVolume<'a> {
             available: status.phase.as_str() == "Available"
                 || status.phase.is_empty() && claim.is_none(),
             claim,
+            claim_uid: spec.claim_ref.as_ref().and_then(|it| it.uid.non_empty()),
             deleted: metadata.deleted().is_some(),
         }))
     }

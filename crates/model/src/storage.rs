@@ -30,6 +30,8 @@ impl AccessModes {
 pub struct Claim {
     /// Its namespace and name.
     pub key: Key,
+    /// Its UID.
+    pub uid: Name,
     /// `spec.volumeName`, unless that is empty.
     pub volume: Option<Name>,
     /// Whether it is annotated `pv.kubernetes.io/bind-completed`.
@@ -38,6 +40,8 @@ pub struct Claim {
     pub unusable: bool,
     /// Its class, from the beta annotation or else the spec, unless that is empty.
     pub class: Option<Name>,
+    /// Its VolumeAttributesClass.
+    pub attributes_class: Option<Name>,
     /// The annotation `volume.kubernetes.io/selected-node`.
     pub selected_node: Option<Name>,
     /// The bytes it requests.
@@ -72,6 +76,8 @@ pub struct Volume {
     pub node_affinity: Option<NodeSelector>,
     /// Its class, from the beta annotation or else the spec, unless that is empty.
     pub class: Option<Name>,
+    /// Its VolumeAttributesClass.
+    pub attributes_class: Option<Name>,
     /// Its driver and handle, if it is a CSI volume.
     pub csi: Option<CsiVolume>,
     /// Its bytes.
@@ -82,6 +88,8 @@ pub struct Volume {
     pub block: bool,
     /// The claim that it is bound to or set aside for.
     pub claim: Option<Key>,
+    /// That claim's UID, if it is stated. A later claim of the same name has another.
+    pub claim_uid: Option<Name>,
     /// Whether its phase is `Available`.
     pub available: bool,
     /// Whether it has a `deletionTimestamp`.

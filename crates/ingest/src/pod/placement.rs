@@ -48,6 +48,8 @@ wire_structs! {
 pub(super) struct Subject<'a> {
     pub namespace: &'a Name,
     pub labels: &'a Strings<'a>,
+    /// Whether the API server has taken it in, which it has not for a manifest or a template.
+    pub is_stored: bool,
 }
 
 impl Subject<'_> {
@@ -102,12 +104,10 @@ impl WirePodTerm<'_> {
     fn selector(&self, subject: Subject<'_>) -> Option<PodSelector> {
         let mut labels = self.label_selector.as_ref()?.requirements();
         // The API server works these keys in once, at creation, and that outlasts a relabelling.
-        let mut same = subject.compare(&self.match_label_keys, Operator::In);
-        same.retain(|new| {
-            !labels.iter().any(|it| it.key == new.key && it.operator == new.operator)
-        });
-        labels.extend(same);
-        labels.extend(subject.compare(&self.mismatch_label_keys, Operator::NotIn));
+        if !subject.is_stored {
+            labels.extend(subject.compare(&self.match_label_keys, Operator::In));
+            labels.extend(subject.compare(&self.mismatch_label_keys, Operator::NotIn));
+        }
 
         let mut namespaces: Vec<Name> = self.namespaces.iter().map(Text::name).collect();
         if namespaces.is_empty() && self.namespace_selector.is_none() {

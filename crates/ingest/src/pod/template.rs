@@ -2,7 +2,7 @@
 
 use bellows_model::{Key, Name, Owner, Pod, Resources};
 
-use super::{Spec, Status, declared, requests, tolerations, verdict, volumes};
+use super::{Spec, Status, Subject, declared, requests, tolerations, verdict, volumes};
 use crate::metadata::Metadata;
 use crate::wire::{Nullable, wire_structs};
 
@@ -17,7 +17,8 @@ impl Template<'_> {
     /// Claims that do not exist until the pod does are left out.
     pub fn pod(&self, key: Key, owner: Option<Owner>) -> Pod {
         let (spec, status) = (&*self.spec, Status::default());
-        let mut shape = spec.shape(&key, &self.metadata.labels, &status);
+        let (namespace, labels) = (&key.namespace, &self.metadata.labels);
+        let mut shape = spec.shape(Subject { namespace, labels, is_stored: false }, &status);
         if owner.as_ref().is_some_and(|owner| &*owner.kind == "DaemonSet") {
             tolerations::add_for_daemon(&mut shape.tolerations, *spec.host_network);
         }

@@ -144,15 +144,20 @@ fn a_term_looks_in_its_own_namespace_unless_it_names_others() {
 }
 
 #[test]
-fn label_keys_are_worked_in_once() {
-    let merged = |expressions: Value| {
-        let selector = json!({"matchExpressions": expressions});
-        avoided(json!({"labelSelector": selector, "matchLabelKeys": ["hash", "absent"]}))
-    };
-    let stored = |hash: &str| json!([{"key": "hash", "operator": "In", "values": [hash]}]);
-    assert_eq!(merged(Value::Null), having("hash", "v2"));
-    assert_eq!(merged(stored("v2")), having("hash", "v2"));
-    assert_eq!(merged(stored("v1")), having("hash", "v1"));
+fn a_stored_pod_keeps_the_selector_that_it_was_created_with() {
+    let term = json!({"labelSelector": {"matchLabels": {"hash": "v1"}},
+                      "matchLabelKeys": ["hash"], "mismatchLabelKeys": ["app"]});
+    let relabelled = read_one!(Pod, Pod, {
+        "metadata": {"uid": "u-1", "labels": {"app": "web", "hash": "v2"}},
+        "spec": {"affinity": {"podAntiAffinity": {REQUIRED: [term]}}},
+    });
+    assert_eq!(relabelled.shape.anti_affinity[0].selector, having("hash", "v1"));
+}
+
+#[test]
+fn label_keys_are_worked_into_a_manifest() {
+    let same = avoided(json!({"labelSelector": {}, "matchLabelKeys": ["hash", "absent"]}));
+    assert_eq!(same, having("hash", "v2"));
 
     let others = avoided(json!({"labelSelector": {}, "mismatchLabelKeys": ["app"]}));
     let differs = Requirement { operator: Operator::NotIn, ..Requirement::equals("app", "web") };

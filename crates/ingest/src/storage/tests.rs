@@ -21,7 +21,8 @@ fn a_claim_takes_its_class_from_the_beta_annotation_first() {
 fn a_volume_keeps_its_claim_its_driver_and_its_nodes() {
     let volume = read_one!(PersistentVolume, Volume, {
         "spec": {
-            "claimRef": {"namespace": "shop", "name": "data"},
+            "claimRef": {"namespace": "shop", "name": "data", "uid": "u-1"},
+            "volumeAttributesClassName": "fast",
             "csi": {"driver": "cds", "volumeHandle": "v-1"},
             "nodeAffinity": {"required": {"nodeSelectorTerms": [
                 {"matchExpressions": [{"key": "zone", "operator": "In", "values": ["a"]}]},
@@ -30,6 +31,8 @@ fn a_volume_keeps_its_claim_its_driver_and_its_nodes() {
         "status": {"phase": "Bound"},
     });
     assert_eq!((volume.claim, volume.available), (Some(Key::new("shop", "data")), false));
+    assert_eq!(volume.claim_uid.as_deref(), Some("u-1"));
+    assert_eq!(volume.attributes_class.as_deref(), Some("fast"));
     assert_eq!(volume.csi, Some(CsiVolume { driver: "cds".into(), handle: "v-1".into() }));
     let terms = volume.node_affinity.unwrap().0;
     assert_eq!(terms[0].labels.requirements(), [Requirement::equals("zone", "a")]);

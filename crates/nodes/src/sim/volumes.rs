@@ -93,11 +93,14 @@ fn class_of<'a>(cluster: &'a Cluster, claim: &Claim) -> Option<&'a StorageClass>
 fn volumes_for<'a>(cluster: &'a Cluster, claim: &Claim) -> Vec<&'a Volume> {
     let mut volumes = Vec::new();
     for volume in cluster.volumes() {
-        let is_alike = volume.class == claim.class && volume.block == claim.block;
+        let is_alike = volume.class == claim.class
+            && volume.attributes_class == claim.attributes_class
+            && volume.block == claim.block;
         if !is_alike || volume.deleted || volume.size < claim.size {
             continue;
         }
-        if volume.claim.as_ref() == Some(&claim.key) {
+        let is_of_a_namesake = volume.claim_uid.as_ref().is_some_and(|uid| *uid != claim.uid);
+        if volume.claim.as_ref() == Some(&claim.key) && !is_of_a_namesake {
             return vec![volume];
         }
         let is_free = volume.claim.is_none() && volume.available;
@@ -241,10 +244,39 @@ impl<'a> Sim<'a> {
 
 #[cfg(test)]
 mod tests {
-    use bellows_model::{NodeSelector, NodeTerm, Requirement};
+    use bellows_model::{NodeSelector, NodeTerm, Object, Requirement};
 
     use super::*;
     use crate::fixtures::node;
+
+    fn can_bind(claim: &Claim, volume: Volume) -> bool {
+        let mut cluster = Cluster::default();
+        cluster.apply(Object::Volume(volume));
+        !volumes_for(&cluster, claim).is_empty()
+    }
+
+    #[test]
+    fn a_volume_of_an_earlier_claim_of_the_same_name_is_not_bound_again() {
+        let claim = Claim { key: Key::new("shop", "data"), uid: "new".into(), ..Claim::default() };
+        for (uid, binds) in [(None, true), (Some("new"), true), (Some("old"), false)] {
+            let (key, claim_uid) = (Some(claim.key.clone()), uid.map(Name::from));
+            let volume = Volume { claim: key, claim_uid, ..Volume::default() };
+            assert_eq!(can_bind(&claim, volume), binds, "{uid:?}");
+        }
+    }
+
+    #[test]
+    fn a_claim_binds_only_a_volume_of_its_attributes_class() {
+        let classes = [None, Some(Name::from("fast"))];
+        for wanted in &classes {
+            let claim = Claim { attributes_class: wanted.clone(), ..Claim::default() };
+            for offered in &classes {
+                let attributes_class = offered.clone();
+                let volume = Volume { attributes_class, available: true, ..Volume::default() };
+                assert_eq!(can_bind(&claim, volume), wanted == offered);
+            }
+        }
+    }
 
     #[test]
     fn a_volumes_rule_about_node_names_passes_but_an_empty_term_does_not() {
