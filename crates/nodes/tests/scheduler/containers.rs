@@ -51,12 +51,12 @@ impl Resource {
 }
 
 pub fn allocatable(dice: &mut Dice) -> Value {
-    let mut all = json!({"pods": dice.maybe(25, &[3, 4, 5, 6]).unwrap_or(110)});
+    let mut all = json!({"pods": dice.maybe(25, &[4, 5, 6]).unwrap_or(110)});
     for (resource, percent) in
         [(Cpu, 100), (Memory, 100), (Storage, 90), (Gpu, 70), (HugePages, 70)]
     {
         if dice.chance(percent) {
-            all[resource.name()] = resource.amount(dice.between(4, 14));
+            all[resource.name()] = resource.amount(dice.between(5, 15));
         }
     }
     all
@@ -124,26 +124,27 @@ fn ask(dice: &mut Dice, requirements: &mut Value, resource: Resource, steps: u32
     limit.unwrap_or(steps)
 }
 
-/// The status of a pod whose containers have, or were granted, other amounts than they ask.
-pub fn resizing(dice: &mut Dice, spec: &Value) -> Value {
-    let amounts = |dice: &mut Dice| -> Value {
-        let resources = dice.some(2, &[Cpu, Memory]).into_iter();
-        resources.map(|it| (it.name(), it.amount(dice.between(0, 3)))).collect()
+/// Gives a pod requests, and returns a status in which it has, or was granted, other amounts.
+pub fn resizing(dice: &mut Dice, spec: &mut Value) -> Value {
+    let amounts = |dice: &mut Dice, most| -> Value {
+        let resources = [Cpu, Memory].into_iter();
+        resources.map(|it| (it.name(), it.amount(dice.between(0, most)))).collect()
     };
     let mut status = json!({"phase": "Running"});
     for (list, reports) in LISTS.into_iter().zip(["containerStatuses", "initContainerStatuses"]) {
-        for container in items(&spec[list]) {
+        for container in spec[list].as_array_mut().into_iter().flatten() {
+            container["resources"] = json!({"requests": amounts(dice, 3)});
             let mut report = json!({"name": container["name"]});
             if dice.chance(75) {
-                report["resources"] = json!({"requests": amounts(dice)});
+                report["resources"] = json!({"requests": amounts(dice, 1)});
             }
             if dice.chance(75) {
-                report["allocatedResources"] = amounts(dice);
+                report["allocatedResources"] = amounts(dice, 2);
             }
             push(&mut status[reports], report);
         }
     }
-    if let Some(reason) = dice.maybe(70, &["Infeasible", "Deferred"]) {
+    if let Some(reason) = dice.maybe(70, &["Infeasible", "Infeasible", "Deferred"]) {
         status["conditions"] =
             json!([{"type": "PodResizePending", "status": "True", "reason": reason}]);
     }

@@ -35,7 +35,7 @@ const CASES_PER_CLUSTER: u64 = 100;
 
 #[tokio::test]
 async fn a_pod_fits_on_exactly_the_nodes_that_the_real_scheduler_accepts() {
-    let cases = setting("BELLOWS_DIFFERENTIAL_CASES", 800);
+    let cases = setting("BELLOWS_DIFFERENTIAL_CASES", 1000);
     let first_seed = setting("BELLOWS_DIFFERENTIAL_SEED", 1);
     let mut score = Score::default();
 

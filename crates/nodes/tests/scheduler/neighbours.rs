@@ -21,7 +21,9 @@ pub fn namespace(dice: &mut Dice, name: &str) -> Draft {
 }
 
 pub fn pod_labels(dice: &mut Dice) -> Value {
-    dice.labels(&[("app", 90, &APPS), (REVISION, 70, &["1", "2"])])
+    // Spread bites only where many pods are alike.
+    let apps = [APPS[0], APPS[0], APPS[0], APPS[0], APPS[1], APPS[2]];
+    dice.labels(&[("app", 90, &apps), (REVISION, 70, &["1", "2"])])
 }
 
 /// A patch that changes or removes the label that `matchLabelKeys` goes by.
@@ -50,15 +52,19 @@ pub fn spread(dice: &mut Dice, labels: &Value) -> Value {
 
 fn constraint(dice: &mut Dice, key: &str, labels: &Value) -> Value {
     let is_hard = dice.chance(90);
-    let selector = pod_selector(dice, labels);
+    let selector = if dice.chance(40) {
+        json!({"matchExpressions": [{"key": "app", "operator": "Exists"}]})
+    } else {
+        pod_selector(dice, labels)
+    };
     json!({
         "topologyKey": key,
         "whenUnsatisfiable": if is_hard { "DoNotSchedule" } else { "ScheduleAnyway" },
-        "maxSkew": dice.pick(&[1, 1, 1, 2, 3]),
-        "minDomains": dice.maybe(30, &[1, 2, 3, 4, 6]).filter(|_| is_hard),
+        "maxSkew": dice.pick(&[1, 1, 1, 1, 2, 3]),
+        "minDomains": dice.maybe(25, &[1, 2, 3, 4, 6]).filter(|_| is_hard),
         "nodeAffinityPolicy": dice.maybe(50, &["Honor", "Ignore", "Ignore"]),
         "nodeTaintsPolicy": dice.maybe(60, &["Honor", "Honor", "Ignore"]),
-        "matchLabelKeys": dice.maybe(30, &[[REVISION]]).filter(|_| !selector.is_null()),
+        "matchLabelKeys": dice.maybe(20, &[[REVISION]]).filter(|_| !selector.is_null()),
         "labelSelector": selector,
     })
 }

@@ -33,7 +33,7 @@ pub fn node(dice: &mut Dice, name: &str) -> Draft {
     if dice.chance(95) {
         labels[HOSTNAME] = name.into();
     }
-    let taints = dice.chance(30).then(|| {
+    let taints = dice.chance(40).then(|| {
         let keys = dice.some(2, &TAINT_KEYS).into_iter();
         let taint = |key| {
             json!({"key": key, "value": dice.pick(&TAINT_VALUES), "effect": dice.pick(&EFFECTS)})
@@ -42,7 +42,7 @@ pub fn node(dice: &mut Dice, name: &str) -> Draft {
     });
     let manifest = json!({
         "metadata": {"labels": labels},
-        "spec": {"taints": taints, "unschedulable": dice.chance(12)},
+        "spec": {"taints": taints, "unschedulable": dice.chance(10)},
         "status": {"capacity": allocatable(dice), "allocatable": allocatable(dice)},
     });
     Draft::new(Kind::NODE, name, manifest)

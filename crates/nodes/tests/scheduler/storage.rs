@@ -88,13 +88,14 @@ fn bound_claim(name: &str, volume: &str) -> Draft {
 }
 
 fn waiting_claim(dice: &mut Dice, name: &str) -> Draft {
-    let mut claim = claim(name, dice.pick(&["anywhere", "zonal", "zonal", "static", "static"]));
+    let mut claim =
+        claim(name, dice.pick(&["anywhere", "zonal", "zonal", "static", "static", "static"]));
     let spec = &mut claim.manifest["spec"];
     spec["resources"]["requests"]["storage"] = format!("{}Gi", dice.between(1, 7)).into();
     spec["accessModes"] =
         json!([dice.maybe(25, &["ReadWriteMany", "ReadWriteOncePod"]).unwrap_or("ReadWriteOnce")]);
     spec["volumeMode"] = dice.maybe(20, &["Block", "Filesystem"]).into();
-    spec["volumeAttributesClassName"] = dice.maybe(8, &["fast"]).into();
+    spec["volumeAttributesClassName"] = dice.maybe(12, &["fast"]).into();
     if dice.chance(20) {
         spec["selector"] = json!({"matchExpressions": [nodes::expression(dice, "medium", &MEDIA)]});
     }
@@ -108,7 +109,7 @@ fn waiting_claim(dice: &mut Dice, name: &str) -> Draft {
 fn broken_claim(name: &str) -> Option<Draft> {
     Some(match name {
         "deleted" => Draft { deleted: true, ..claim(name, "anywhere") },
-        "lost" => Draft { status: Some(json!({"phase": "Lost"})), ..bound_claim(name, "bound-2") },
+        "lost" => Draft { status: Some(json!({"phase": "Lost"})), ..bound_claim(name, "bound-3") },
         "immediate" => claim(name, "immediate"),
         "classless" => claim(name, ""),
         "of-absent-class" => claim(name, "absent"),
@@ -145,7 +146,7 @@ fn bound_volume(dice: &mut Dice, name: &str) -> Draft {
     let mut volume = volume(dice, name);
     let spec = &mut volume.manifest["spec"];
     spec["claimRef"] = json!({"namespace": "default", "name": name});
-    if dice.chance(40) {
+    if dice.chance(35) {
         spec["nodeAffinity"] = json!({"required": nodes::terms(dice)});
     }
     if dice.chance(15) {
@@ -161,8 +162,8 @@ fn free_volume(dice: &mut Dice, number: u32) -> Draft {
     let spec = &mut volume.manifest["spec"];
     spec["capacity"]["storage"] = format!("{}Gi", number + 1).into();
     spec["storageClassName"] = dice.pick(&["static", "static", "static", "zonal"]).into();
-    spec["volumeMode"] = dice.maybe(15, &["Block"]).into();
-    spec["volumeAttributesClassName"] = dice.maybe(10, &["fast"]).into();
+    spec["volumeMode"] = dice.maybe(25, &["Block"]).into();
+    spec["volumeAttributesClassName"] = dice.maybe(20, &["fast"]).into();
     if dice.chance(30) {
         let other: [&[&str]; 2] = [&["ReadWriteOnce", "ReadWriteMany"], &["ReadWriteOncePod"]];
         spec["accessModes"] = dice.pick(&other).into();
@@ -175,7 +176,7 @@ fn free_volume(dice: &mut Dice, number: u32) -> Draft {
                                   "uid": dice.maybe(40, &["of-an-earlier-claim"])});
     }
     volume.status = dice.chance(90).then(|| json!({"phase": "Available"}));
-    volume.deleted = dice.chance(8);
+    volume.deleted = dice.chance(15);
     volume
 }
 

@@ -44,7 +44,7 @@ impl World {
             if dice.chance(75) {
                 furniture.push(storage::attachment_limits(dice, node));
             }
-            for number in 0..dice.between(0, 5) {
+            for number in 0..dice.between(1, 5) {
                 furniture.push(resident(dice, &format!("on-{node}-{number}"), node));
             }
         }
@@ -66,7 +66,7 @@ impl World {
 }
 
 fn bare_pod(dice: &mut Dice, name: &str) -> Draft {
-    let namespace = dice.maybe(30, &NAMESPACES[1..]).unwrap_or(NAMESPACES[0]);
+    let namespace = dice.maybe(22, &NAMESPACES[1..]).unwrap_or(NAMESPACES[0]);
     let metadata = json!({"namespace": namespace, "labels": neighbours::pod_labels(dice)});
     let manifest = json!({"metadata": metadata, "spec": containers::bare_spec(dice)});
     let later_labels = dice.chance(20).then(|| neighbours::relabelling(dice));
@@ -77,11 +77,13 @@ fn bare_pod(dice: &mut Dice, name: &str) -> Draft {
 fn resident(dice: &mut Dice, name: &str, node: &str) -> Draft {
     let mut pod = bare_pod(dice, name);
     pod.manifest["spec"]["nodeName"] = node.into();
-    if dice.chance(50) {
-        containers::add_requests(dice, &mut pod.manifest["spec"], 2);
+    match dice.between(1, 10) {
+        1..=4 => containers::add_requests(dice, &mut pod.manifest["spec"], 2),
+        5 | 6 => pod.status = Some(containers::resizing(dice, &mut pod.manifest["spec"])),
+        _ => {}
     }
     let needs =
-        [(Need::Ports, 45), (Need::Volumes, 40), (Need::AntiAffinity, 8), (Need::Affinity, 5)];
+        [(Need::Ports, 45), (Need::Volumes, 40), (Need::AntiAffinity, 5), (Need::Affinity, 5)];
     for (need, percent) in needs {
         if dice.chance(percent) {
             add(dice, &mut pod, need);
@@ -89,8 +91,7 @@ fn resident(dice: &mut Dice, name: &str, node: &str) -> Draft {
     }
     match dice.between(1, 20) {
         1 => pod.status = Some(json!({"phase": dice.pick(&["Succeeded", "Failed"])})),
-        2..=4 => pod.deleted = true,
-        5..=9 => pod.status = Some(containers::resizing(dice, &pod.manifest["spec"])),
+        2..=5 => pod.deleted = true,
         _ => {}
     }
     pod
@@ -98,7 +99,7 @@ fn resident(dice: &mut Dice, name: &str, node: &str) -> Draft {
 
 fn probe(dice: &mut Dice, name: &str) -> Draft {
     use Need::{Affinity, AntiAffinity, NodeAffinity, Ports, Room, Selector, Spread, Volumes};
-    const MIXES: [&[Need]; 23] = [
+    const MIXES: [&[Need]; 26] = [
         &[Room],
         &[Room],
         &[Room],
@@ -116,8 +117,11 @@ fn probe(dice: &mut Dice, name: &str) -> Draft {
         &[Spread],
         &[Spread],
         &[Spread],
+        &[Spread],
+        &[Spread, Selector],
         &[Spread, Selector],
         &[Spread, NodeAffinity],
+        &[Volumes],
         &[Volumes],
         &[Volumes],
         &[Volumes],
