@@ -174,5 +174,7 @@ fn committed_line(node: &str) -> String {
 }
 
 fn order_lines(state: &str) -> Vec<String> {
-    vec![format!("machines that were on order may still arrive; the state was: {state}")]
+    bellows_engine::describe_stored(state).unwrap_or_else(|_| {
+        vec![format!("machines that were on order may still arrive; the state was: {state}")]
+    })
 }

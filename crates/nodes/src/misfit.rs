@@ -64,7 +64,7 @@ pub enum ClaimTrouble {
 
 impl Misfit {
     /// What a node's labels, taints and cordon have against a shape, whatever runs there.
-    pub(crate) fn of_node(shape: &Shape, node: &Node) -> Option<Self> {
+    pub fn of_node(shape: &Shape, node: &Node) -> Option<Self> {
         if node.cordoned && Taint::no_schedule(keys::UNSCHEDULABLE).repels(&shape.tolerations) {
             return Some(Self::Cordoned);
         }

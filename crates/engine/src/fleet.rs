@@ -1,0 +1,222 @@
+//! The groups as the cloud has them: machines, orders and failures.
+
+mod backoff;
+mod machine;
+mod order;
+mod poll;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use bellows_model::{Blueprint, InstanceState, Listing, Name, Shape, Time, keys};
+use bellows_nodes::{Template, default_price};
+
+use crate::stored::{Stored, StoredGroup, StoredOrder, fingerprint};
+use crate::{GpuKind, GroupSpec};
+pub(crate) use backoff::Backoff;
+pub(crate) use machine::{Life, Machine, Release};
+pub(crate) use order::{Order, OrderState};
+pub(crate) use poll::Poll;
+
+/// One machine, from before it is ordered on. Pods are booked on slots, since a machine's id is
+/// not known until the cloud lists it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Slot(u64);
+
+/// Hands out numbers for slots and orders.
+#[derive(Debug, Default)]
+pub(crate) struct Serials(u64);
+
+impl Serials {
+    pub(crate) fn next(&mut self) -> u64 {
+        self.0 += 1;
+        self.0
+    }
+
+    pub(crate) fn slots(&mut self, count: usize) -> Vec<Slot> {
+        (0..count).map(|_| Slot(self.next())).collect()
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Fleet {
+    pub(crate) groups: Vec<GroupState>,
+    pub(crate) serials: Serials,
+    /// When the last order was placed, while any ordered machine is on its way.
+    pub(crate) covered_until: Option<Time>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct GroupState {
+    pub(crate) spec: GroupSpec,
+    pub(crate) listing: Poll,
+    pub(crate) describing: Poll,
+    pub(crate) blueprint: Option<Blueprint>,
+    /// By provider id.
+    pub(crate) machines: BTreeMap<Name, Machine>,
+    /// Oldest first. An order ends once it is answered and all its machines are listed.
+    pub(crate) orders: Vec<Order>,
+    pub(crate) backoff: Backoff,
+    /// The last template that came from a live member.
+    pub(crate) learned: Option<Arc<Template>>,
+    /// Shapes for which a machine was bought in vain, and until when that is remembered.
+    pub(crate) useless_for: Vec<(Arc<Shape>, Time)>,
+    /// Until the first listing, the machines that the last leader had seen.
+    inherited: Option<BTreeSet<u32>>,
+}
+
+/// What a listing brought.
+#[derive(Debug, Default)]
+pub(crate) struct Delivery {
+    pub(crate) changed: bool,
+    /// The cloud's word for each machine that failed on its way.
+    pub(crate) failures: Vec<Name>,
+}
+
+impl Fleet {
+    pub(crate) fn new(specs: &[GroupSpec], stored: Stored) -> Self {
+        let new = |spec: &GroupSpec| GroupState { spec: spec.clone(), ..GroupState::default() };
+        let mut fleet = Self { groups: specs.iter().map(new).collect(), ..Self::default() };
+        fleet.covered_until = stored.covered_until;
+        for stored in stored.groups {
+            let Some(index) = fleet.index_of(&stored.id) else { continue };
+            for StoredOrder { unlisted, placed_at } in stored.orders {
+                let (id, slots) = (fleet.serials.next(), fleet.serials.slots(unlisted.into()));
+                fleet.groups[index].orders.push(Order::inherited(id, slots, placed_at));
+            }
+            fleet.groups[index].inherited = Some(stored.listed);
+        }
+        fleet
+    }
+
+    pub(crate) fn index_of(&self, group: &str) -> Option<usize> {
+        self.groups.iter().position(|known| *known.spec.id == *group)
+    }
+
+    /// The group and the machine with a provider id.
+    pub(crate) fn machine(&self, id: &str) -> Option<(usize, &Machine)> {
+        let mut groups = self.groups.iter().enumerate();
+        groups.find_map(|(index, group)| Some((index, group.machines.get(id)?)))
+    }
+
+    pub(crate) fn machine_mut(&mut self, id: &str) -> Option<&mut Machine> {
+        self.groups.iter_mut().find_map(|group| group.machines.get_mut(id))
+    }
+
+    /// Whether the cloud has answered about every group, well or badly.
+    pub(crate) fn has_answered(&self) -> bool {
+        self.groups.iter().all(|group| group.listing.answered && group.describing.answered)
+    }
+
+    pub(crate) fn stored(&self) -> Stored {
+        let ordering = self.groups.iter().filter(|group| group.unlisted().next().is_some());
+        Stored {
+            covered_until: self.covered_until,
+            groups: ordering.map(GroupState::stored).collect(),
+        }
+    }
+}
+
+impl GroupState {
+    /// The slots of ordered machines that the cloud does not list yet.
+    pub(crate) fn unlisted(&self) -> impl Iterator<Item = Slot> {
+        self.orders.iter().flat_map(|order| &order.unlisted).copied()
+    }
+
+    /// Its size, with what is on order.
+    pub(crate) fn target(&self) -> u32 {
+        let machines = self.machines.values().filter(|machine| machine.counts());
+        (machines.count() + self.unlisted().count()) as u32
+    }
+
+    /// Whether the last listing can be trusted enough to remove a machine by.
+    pub(crate) fn is_sure(&self) -> bool {
+        self.listing.is_good() && !self.machines.values().any(Machine::is_unaccounted_for)
+    }
+
+    pub(crate) fn price(&self) -> f64 {
+        let capacity = self.blueprint.as_ref().map(|blueprint| &blueprint.capacity);
+        let capacity = capacity.or(self.learned.as_ref().map(|learned| &learned.node().capacity));
+        let stated = self.blueprint.as_ref().and_then(|blueprint| blueprint.price);
+        stated.or(self.spec.price).or(capacity.map(default_price)).unwrap_or(0.0)
+    }
+
+    pub(crate) fn has_gpus(&self) -> bool {
+        self.blueprint.as_ref().is_some_and(|blueprint| blueprint.capacity.gpus() > 0)
+    }
+
+    pub(crate) fn gpu_kind(&self, label: Option<&Name>) -> GpuKind {
+        let Some(blueprint) = self.blueprint.as_ref().filter(|_| self.has_gpus()) else {
+            return GpuKind::default();
+        };
+        let name = label.and_then(|label| blueprint.labels.get(label)).cloned();
+        GpuKind {
+            resource: keys::NVIDIA_GPU.into(),
+            name: name.unwrap_or_else(|| "generic".into()),
+        }
+    }
+
+    /// Takes in a listing. Machines that were not known fill the oldest orders that were sent.
+    pub(crate) fn take_listing(
+        &mut self,
+        listing: Listing,
+        serials: &mut Serials,
+        now: Time,
+    ) -> Delivery {
+        let mut delivery = Delivery::default();
+        let inherited = self.inherited.take().unwrap_or_default();
+        let mut missing: BTreeSet<Name> = self.machines.keys().cloned().collect();
+        for instance in listing.instances {
+            missing.remove(&instance.id);
+            let machine = self.machines.entry(instance.id).or_insert_with_key(|id| {
+                delivery.changed = true;
+                let is_new = !inherited.contains(&fingerprint(id));
+                let mut orders = self.orders.iter_mut().filter(|order| is_new && order.was_sent());
+                match orders.find_map(|order| Some((order.unlisted.pop_front()?, order.placed_at)))
+                {
+                    Some((slot, placed_at)) => Machine::new(slot, placed_at, true),
+                    None => Machine::new(Slot(serials.next()), now, false),
+                }
+            });
+            delivery.changed |= machine.missing_since.take().is_some();
+            if machine.state != instance.state {
+                if let InstanceState::Failed(word) = &instance.state
+                    && machine.is_awaited()
+                    && (machine.ordered || self.listing.succeeded)
+                {
+                    delivery.failures.push(word.clone());
+                }
+                (machine.state, delivery.changed) = (instance.state, true);
+            }
+        }
+        for id in missing {
+            delivery.changed |= self.note_missing(&id, now);
+        }
+        self.orders.retain(|order| !order.is_over());
+        delivery
+    }
+
+    /// A machine that was on its way out is gone. Any other may only have been left out by mistake.
+    fn note_missing(&mut self, id: &Name, now: Time) -> bool {
+        match self.machines.get_mut(id) {
+            Some(machine) if machine.is_going() || machine.release != Release::None => {
+                self.machines.remove(id).is_some()
+            }
+            Some(machine) => *machine.missing_since.get_or_insert(now) == now,
+            None => false,
+        }
+    }
+
+    fn stored(&self) -> StoredGroup {
+        let orders = self.orders.iter().map(|order| StoredOrder {
+            unlisted: u16::try_from(order.unlisted.len()).unwrap_or(u16::MAX),
+            placed_at: order.placed_at,
+        });
+        let listed = || self.machines.keys().map(|id| fingerprint(id)).collect();
+        StoredGroup {
+            id: self.spec.id.clone(),
+            orders: orders.collect(),
+            listed: self.inherited.clone().unwrap_or_else(listed),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Pods that a workload has asked for and that do not exist yet.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use bellows_model::{
+    Cluster, Key, Kind, Name, Object, Owner, Pod, PodSelector, Requirement, Role, Time, Verdict,
+    Workload,
+};
+use rustc_hash::FxHashMap;
+
+use super::quota::Allowances;
+use crate::Engine;
+use crate::timing::Alarm;
+
+/// Pods are expected for this long after the last sign that they are coming.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+#[derive(Debug, Default)]
+pub(crate) struct Expectations {
+    /// The workloads that lack pods, or have changed since the last look.
+    watched: BTreeMap<(Kind, Key), Expectation>,
+}
+
+impl Expectations {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.watched.is_empty()
+    }
+}
+
+#[derive(Debug, Default)]
+struct Expectation {
+    stand_ins: StandIns,
+    /// The workload's generation and its number of pods when either last grew, and when that was.
+    progress: Option<(i64, u32, Time)>,
+}
+
+/// Some number of like pods that exist only in the model.
+#[derive(Debug, Default)]
+pub(super) struct StandIns(Vec<Key>);
+
+impl StandIns {
+    /// Makes it so many, all like `model`. A real name has no spaces, so `name` clashes with none.
+    pub(super) fn resize(&mut self, cluster: &mut Cluster, name: &str, model: &Pod, count: u32) {
+        self.truncate(cluster, count as usize);
+        for number in 0..count as usize {
+            let key = Key::new(model.namespace.clone(), format!("{name} {number}"));
+            let known = cluster.pod_named(&key).map(|(_, pod)| pod.created);
+            cluster.apply(Object::Pod(Pod {
+                name: key.name.clone(),
+                uid: key.to_string().into(),
+                created: known.unwrap_or(model.created),
+                ..model.clone()
+            }));
+            if number >= self.0.len() {
+                self.0.push(key);
+            }
+        }
+    }
+
+    pub(super) fn truncate(&mut self, cluster: &mut Cluster, count: usize) {
+        for key in self.0.drain(count.min(self.0.len())..) {
+            cluster.remove(Kind::Pod, &key);
+        }
+    }
+}
+
+/// A pod that has the needs of `like`, and no node, owner or past.
+pub(super) fn stand_in(like: &Pod, role: Role, now: Time) -> Pod {
+    Pod {
+        namespace: like.namespace.clone(),
+        labels: like.labels.clone(),
+        shape: like.shape.clone(),
+        claims: like.claims.iter().filter(|claim| !claim.ephemeral).cloned().collect(),
+        scale_up_delay: like.scale_up_delay,
+        role,
+        created: now,
+        ..Pod::default()
+    }
+}
+
+/// Finds a workload's pods, through its ReplicaSets if it is a Deployment.
+#[derive(Debug, Default)]
+pub(super) struct Families<'a> {
+    replica_sets: Option<FxHashMap<&'a Name, Vec<&'a Workload>>>,
+}
+
+impl<'a> Families<'a> {
+    /// All its pods, and one of those that was made from its present template.
+    pub(super) fn of(
+        &mut self,
+        cluster: &'a Cluster,
+        workload: &'a Workload,
+    ) -> (Vec<&'a Pod>, Option<&'a Pod>) {
+        let makers = match workload.kind {
+            Kind::Deployment => {
+                self.replica_sets(cluster).get(&workload.uid).cloned().unwrap_or_default()
+            }
+            _ => vec![workload],
+        };
+        let requests = |it: &'a Workload| it.template.as_ref().map(|pod| &pod.shape.requests);
+        let selector = |it: &'a Workload| it.template.as_ref().map(|pod| &pod.shape.node_selector);
+        let (mut pods, mut current) = (Vec::new(), Vec::new());
+        for maker in makers {
+            let made = || cluster.pods_owned_by(&maker.uid).map(|(_, pod)| pod);
+            pods.extend(made());
+            if requests(maker) == requests(workload) && selector(maker) == selector(workload) {
+                current.extend(made());
+            }
+        }
+        if workload.kind == Kind::Deployment {
+            pods.extend(pods_of_unseen_replica_sets(cluster, workload));
+        }
+        (pods, current.into_iter().max_by_key(|pod| (pod.created, &pod.name)))
+    }
+
+    fn replica_sets(&mut self, cluster: &'a Cluster) -> &FxHashMap<&'a Name, Vec<&'a Workload>> {
+        self.replica_sets.get_or_insert_with(|| {
+            let mut by_owner: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            for set in cluster.workloads(Kind::ReplicaSet) {
+                set.owner.iter().for_each(|it| by_owner.entry(&it.uid).or_default().push(set));
+            }
+            by_owner
+        })
+    }
+}
+
+/// A pod can be seen before its ReplicaSet is, and must not be expected a second time.
+fn pods_of_unseen_replica_sets<'a>(cluster: &'a Cluster, deployment: &Workload) -> Vec<&'a Pod> {
+    let labels = deployment.template.iter().flat_map(|pod| pod.labels.iter());
+    let selector = labels.map(|(key, value)| Requirement::equals(key.clone(), value.clone()));
+    let namespace = &deployment.key.namespace;
+    let selector = PodSelector::within(namespace.clone(), selector.collect());
+    let is_unseen = |owner: &Owner| {
+        let key = Key::new(namespace.clone(), owner.name.clone());
+        Kind::of_owner(owner) == Some(Kind::ReplicaSet)
+            && cluster.workload(Kind::ReplicaSet, &key).is_none()
+    };
+    let pods = cluster.pods_matching(&selector).map(|(_, pod)| pod);
+    pods.filter(|pod| pod.owner.as_deref().is_some_and(is_unseen)).collect()
+}
+
+impl Engine {
+    /// Has a workload looked at in the next plan, and says whether that is worth one.
+    pub(crate) fn watch_workload(&mut self, kind: Kind, key: &Key) -> bool {
+        let is_followed = self.settings.scale_up.proactive && kind != Kind::DaemonSet;
+        if is_followed {
+            self.growth.expectations.watched.entry((kind, key.clone())).or_default();
+        }
+        is_followed
+    }
+
+    pub(super) fn update_expected(&mut self, alarm: &mut Alarm) {
+        let mut watched = std::mem::take(&mut self.growth.expectations.watched);
+        let (mut families, mut allowances) = (Families::default(), Allowances::default());
+        let mut room = self.settings.scale_up.injection_limit;
+        let mut wanted = Vec::new();
+        for ((kind, key), expectation) in &mut watched {
+            let workload =
+                self.cluster.workload(*kind, key).filter(|it| self.speaks_for_its_pods(it));
+            wanted.push(workload.and_then(|workload| {
+                let (pods, sibling) = families.of(&self.cluster, workload);
+                // Terminating pods count, since some controllers wait for them to go.
+                let missing =
+                    workload.replicas.checked_sub(pods.len() as u32).filter(|it| *it > 0)?;
+                let is_coming = expectation.is_coming(workload, pods.len() as u32, alarm)
+                    && pods.iter().all(|pod| pod.verdict != Verdict::Gated);
+                let like = sibling.or(workload.template.as_deref())?;
+                // Without a sibling, a priority class could hide that the pods are expendable.
+                let is_known = sibling.is_some() || workload.priority_class.is_none();
+                let count = if is_coming && is_known { missing.min(room) } else { 0 };
+                let (requests, limits) = (&like.shape.requests, &workload.template_limits);
+                let count = allowances.take(&self.cluster, &key.namespace, requests, limits, count);
+                room -= count;
+                Some((stand_in(like, Role::Expected, self.now), count))
+            }));
+        }
+        let mut wanted = wanted.into_iter();
+        watched.retain(|(kind, key), Expectation { stand_ins, .. }| {
+            let Some((model, count)) = wanted.next().flatten() else {
+                stand_ins.truncate(&mut self.cluster, 0);
+                return false;
+            };
+            let name = format!("expected pod of {kind:?} {}", key.name);
+            stand_ins.resize(&mut self.cluster, &name, &model, count);
+            true
+        });
+        self.growth.expectations.watched = watched;
+    }
+
+    /// Whether a workload's missing pods will come at once, and no other workload counts them.
+    fn speaks_for_its_pods(&self, workload: &Workload) -> bool {
+        let parent = workload.owner.as_ref().and_then(Kind::of_owner);
+        let is_counted_above =
+            parent == Some(Kind::Deployment) && self.sights.is_live(Kind::Deployment);
+        let goes_to_scheduler = |pod: &Pod| pod.node.is_none() && pod.verdict != Verdict::Gated;
+        !workload.held
+            && !workload.makes_claims
+            && !is_counted_above
+            && workload.template.as_deref().is_some_and(goes_to_scheduler)
+            && [Kind::ResourceQuota, Kind::Pod, Kind::ReplicaSet]
+                .iter()
+                .all(|it| self.sights.is_live(*it))
+    }
+}
+
+impl Expectation {
+    fn is_coming(&mut self, workload: &Workload, pods: u32, alarm: &mut Alarm) -> bool {
+        let stalled = self.progress.filter(|it| it.0 == workload.generation && it.1 >= pods);
+        let (.., since) =
+            *self.progress.insert(stalled.unwrap_or((workload.generation, pods, alarm.now)));
+        !alarm.passed(since + PATIENCE)
+    }
+}

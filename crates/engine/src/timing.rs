@@ -1,0 +1,131 @@
+//! Small clocks: the next deadline, the next retry, and the end of a burst.
+
+use std::time::Duration;
+
+use bellows_model::Time;
+
+/// Answers whether deadlines have passed, and remembers the first that has not.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Alarm {
+    pub(crate) now: Time,
+    pub(crate) next: Option<Time>,
+}
+
+impl Alarm {
+    pub(crate) fn at(now: Time) -> Self {
+        Self { now, next: None }
+    }
+
+    pub(crate) fn passed(&mut self, deadline: Time) -> bool {
+        if deadline > self.now {
+            self.next = earliest(self.next, Some(deadline));
+        }
+        deadline <= self.now
+    }
+}
+
+pub(crate) fn earliest(a: Option<Time>, b: Option<Time>) -> Option<Time> {
+    a.into_iter().chain(b).min()
+}
+
+/// Pauses between tries that double.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Retry {
+    pub(crate) failures: u32,
+    pub(crate) not_before: Time,
+}
+
+impl Retry {
+    pub(crate) fn fail(&mut self, now: Time, first: Duration, longest: Duration) {
+        let pause = first.saturating_mul(2_u32.saturating_pow(self.failures));
+        self.not_before = now + pause.min(longest);
+        self.failures = self.failures.saturating_add(1);
+    }
+}
+
+/// Pods that come closer together than this are a burst.
+const QUIET: Duration = Duration::from_millis(200);
+const LONGEST_GATHERING: Duration = Duration::from_secs(1);
+
+/// Says when to plan: at once for a lone pod, and for a burst when it pauses.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Pacer {
+    last_pod: Option<Time>,
+    gathering_since: Option<Time>,
+    due: Option<Time>,
+}
+
+impl Pacer {
+    /// A pod has begun to wait.
+    pub(crate) fn demand(&mut self, now: Time) {
+        let is_lone = self.last_pod.is_none_or(|last| last + QUIET <= now);
+        self.last_pod = Some(now);
+        if is_lone {
+            self.due = Some(now);
+        } else {
+            let since = *self.gathering_since.get_or_insert(now);
+            self.due = Some((now + QUIET).min(since + LONGEST_GATHERING));
+        }
+    }
+
+    /// Something else has changed that a plan reads. That never cuts a gathering short.
+    pub(crate) fn stir(&mut self, now: Time) {
+        self.wake_by(now + QUIET);
+    }
+
+    pub(crate) fn wake_by(&mut self, time: Time) {
+        if self.gathering_since.is_none() {
+            self.due = earliest(self.due, Some(time));
+        }
+    }
+
+    pub(crate) fn due(&self) -> Option<Time> {
+        self.due
+    }
+
+    pub(crate) fn planned(&mut self) {
+        (self.gathering_since, self.due) = (None, None);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn due_after(pods: impl IntoIterator<Item = i64>) -> Option<i64> {
+        let mut pacer = Pacer::default();
+        for millis in pods {
+            if pacer.due().is_some_and(|due| due.millis() <= millis) {
+                pacer.planned();
+            }
+            pacer.demand(Time::from_millis(millis));
+            pacer.stir(Time::from_millis(millis));
+        }
+        pacer.due().map(Time::millis)
+    }
+
+    #[test]
+    fn a_lone_pod_is_planned_at_once() {
+        assert_eq!(due_after([1000, 5000]), Some(5000));
+    }
+
+    #[test]
+    fn a_burst_is_planned_when_it_pauses() {
+        assert_eq!(due_after([1000, 1010, 1050]), Some(1250));
+    }
+
+    #[test]
+    fn a_long_burst_is_planned_after_a_second() {
+        assert_eq!(due_after((1000..=2000).step_by(50)), Some(2050));
+    }
+
+    #[test]
+    fn retries_double_up_to_their_limit() {
+        let mut retry = Retry::default();
+        let pauses = [(); 4].map(|()| {
+            retry.fail(Time::default(), Duration::from_secs(1), Duration::from_secs(5));
+            retry.not_before.seconds()
+        });
+        assert_eq!(pauses, [1, 2, 4, 5]);
+    }
+}

@@ -1,0 +1,234 @@
+//! Keeping track of the cloud: polling it, and noticing what is late, failed or gone.
+
+mod janitor;
+mod ordering;
+
+use std::time::Duration;
+
+use bellows_model::{Blueprint, Kind, Listing, Name};
+use bellows_nodes::Hold;
+
+use crate::census::{Census, SETTLING};
+use crate::fleet::{GroupState, Life, OrderState};
+use crate::notice::News;
+use crate::timing::Alarm;
+use crate::{Counter, Effect, Engine};
+pub(crate) use ordering::Ledger;
+
+const DESCRIBE_INTERVAL: Duration = Duration::from_secs(600);
+/// While machines are on their way a group is polled faster, so that a stock-out shows at once.
+const FASTEST_POLL: Duration = Duration::from_secs(1);
+/// How long a machine that listings leave out is still believed in.
+const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(60);
+
+/// What plans depend on, to tell whether the passing of time has changed anything.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Situation {
+    census: Census,
+    /// For each group: what holds its growth, whether it may shrink, and how many shapes it shuns.
+    holds: Vec<(Option<std::mem::Discriminant<Hold>>, bool, usize)>,
+}
+
+impl Engine {
+    pub(crate) fn refresh(&mut self) {
+        let mut alarm = Alarm::at(self.now);
+        self.poll(&mut alarm);
+        if self.sights.is_complete() {
+            for index in 0..self.fleet.groups.len() {
+                self.follow_machines(index, &mut alarm);
+                self.expire_orders(index, &mut alarm);
+            }
+            let census = self.census(&mut alarm);
+            if census.upcoming.is_empty() && self.fleet.groups.iter().all(|it| it.listing.succeeded)
+            {
+                self.ledger.changed |= self.fleet.covered_until.take().is_some();
+                self.growth.inherited_until = None;
+            }
+            self.send_orders(&mut alarm);
+            self.clear_out_machines(&census, &mut alarm);
+            self.adopt_marked_nodes(&census, &mut alarm);
+            self.take_stock(census, &mut alarm);
+        }
+        self.save(&mut alarm);
+        self.due.refresh = alarm.next;
+    }
+
+    fn poll(&mut self, alarm: &mut Alarm) {
+        for group in &mut self.fleet.groups {
+            let interval = poll_interval(group, self.settings.upkeep.scan_interval, alarm);
+            if group.listing.start(interval, alarm) {
+                self.out.push(Effect::List { group: group.spec.id.clone() });
+            }
+            if group.describing.start(DESCRIBE_INTERVAL, alarm) {
+                self.out.push(Effect::Describe { group: group.spec.id.clone() });
+            }
+        }
+    }
+
+    pub(crate) fn listed(&mut self, id: &Name, result: Result<Listing, String>) {
+        let Some(index) = self.fleet.index_of(id) else { return };
+        let group = &mut self.fleet.groups[index];
+        match result {
+            Ok(listing) => {
+                let delivery = group.take_listing(listing, &mut self.fleet.serials, self.now);
+                group.listing.succeed();
+                self.ledger.changed |= delivery.changed;
+                if let Some(word) = delivery.failures.first() {
+                    let count = delivery.failures.len() as u32;
+                    let pause =
+                        self.back_off(index, "cloudProviderError", word, "a machine failed");
+                    let (group, cause) = (id.clone(), word.to_string());
+                    self.out.announce(News::NotDelivered { group, count, cause, pause });
+                }
+            }
+            Err(error) => {
+                let is_first = group.listing.fail(error.clone(), self.now);
+                self.note_unread(id, error, is_first);
+            }
+        }
+    }
+
+    pub(crate) fn described(&mut self, id: &Name, result: Result<Blueprint, String>) {
+        let Some(index) = self.fleet.index_of(id) else { return };
+        let group = &mut self.fleet.groups[index];
+        match result {
+            Ok(blueprint) => {
+                group.describing.succeed();
+                if group.blueprint.as_ref() != Some(&blueprint) {
+                    // What was learned from the old machines says nothing about the new ones.
+                    (group.learned, group.blueprint) = (None, Some(blueprint));
+                    group.useless_for.clear();
+                    self.growth.pacer.wake_by(self.now);
+                }
+            }
+            Err(error) => {
+                let is_first = group.describing.fail(error.clone(), self.now);
+                self.note_unread(id, error, is_first);
+            }
+        }
+    }
+
+    fn note_unread(&mut self, group: &Name, error: String, is_first: bool) {
+        self.out.count(Counter::Error("cloudProviderError"), 1);
+        if is_first {
+            self.out.announce(News::NotListed { group: group.clone(), error });
+        }
+    }
+
+    /// Rests a group after a failed order, and says for how long.
+    fn back_off(
+        &mut self,
+        index: usize,
+        kind: &'static str,
+        code: &str,
+        message: &str,
+    ) -> Duration {
+        let group = &mut self.fleet.groups[index];
+        let gpus = group.gpu_kind(self.settings.nodes.gpu_label.as_ref());
+        self.out.count(Counter::FailedScaleUp(kind, gpus), 1);
+        self.growth.inherited_until = None;
+        self.growth.pacer.wake_by(self.now);
+        group.backoff.fail(code, message, &self.settings.upkeep, self.now)
+    }
+
+    fn time_out(&mut self, index: usize, count: usize) {
+        if count > 0 {
+            self.back_off(index, "timeout", "timeout", "machines did not register in time");
+            let group = self.fleet.groups[index].spec.id.clone();
+            let waited = self.settings.upkeep.provision_time;
+            self.out.announce(News::TimedOut { group, count: count as u32, waited });
+        }
+    }
+
+    /// Moves each machine on in its life, as its Node comes, settles or goes.
+    fn follow_machines(&mut self, index: usize, alarm: &mut Alarm) {
+        let (rules, patience) = (&self.settings.nodes, self.settings.upkeep.provision_time);
+        let group = &self.fleet.groups[index];
+        let sees_nodes = self.sights.is_live(Kind::Node);
+        let (mut lives, mut forgotten, mut timed_out) = (Vec::new(), Vec::new(), 0);
+        for (id, machine) in &group.machines {
+            let node = self.cluster.node_of_instance(id).map(|(_, node)| node);
+            let life = match (node, machine.life) {
+                (Some(_), Life::Started) => Life::Started,
+                (Some(node), _) => {
+                    let has_settled = rules.lack(node, group.has_gpus()).is_none()
+                        && !self.has_odd_taint(node, group)
+                        && alarm.passed(node.ready_changed + SETTLING);
+                    if has_settled { Life::Started } else { Life::Registered }
+                }
+                (None, Life::Registered | Life::Started) => Life::Orphaned(self.now),
+                (None, _) if !sees_nodes || !machine.counts() => machine.life,
+                (None, Life::Awaited(since) | Life::Orphaned(since)) => {
+                    if alarm.passed(since + patience) { Life::Overdue } else { machine.life }
+                }
+                (None, Life::Overdue) => Life::Overdue,
+            };
+            if life != machine.life {
+                timed_out +=
+                    usize::from(life == Life::Overdue && machine.ordered && machine.is_awaited());
+                lives.push((id.clone(), life));
+            }
+            let is_alive = node.is_some_and(|node| node.ready);
+            if !is_alive
+                && machine.missing_since.is_some_and(|at| alarm.passed(at + BENEFIT_OF_DOUBT))
+            {
+                forgotten.push(id.clone());
+            }
+        }
+        let group = &mut self.fleet.groups[index];
+        for (id, life) in lives {
+            group.machines.entry(id).and_modify(|machine| machine.life = life);
+        }
+        forgotten.iter().for_each(|id| drop(group.machines.remove(id)));
+        group.useless_for.retain(|(_, until)| !alarm.passed(*until));
+        self.time_out(index, timed_out);
+    }
+
+    /// Gives up on orders that the cloud has not listed in time.
+    fn expire_orders(&mut self, index: usize, alarm: &mut Alarm) {
+        let group = &mut self.fleet.groups[index];
+        // While listings fail, the machines may well be there.
+        if !group.listing.is_good() {
+            return;
+        }
+        let patience = self.settings.upkeep.provision_time;
+        let expired = group.orders.extract_if(.., |order| {
+            order.state == OrderState::Answered && alarm.passed(order.placed_at + patience)
+        });
+        let count = expired.map(|order| order.unlisted.len()).sum();
+        self.ledger.changed |= count > 0;
+        self.time_out(index, count);
+    }
+
+    /// Wakes the planners if anything has changed that they read.
+    fn take_stock(&mut self, census: Census, alarm: &mut Alarm) {
+        let holds = self.fleet.groups.iter().enumerate().map(|(index, group)| {
+            let hold = self.hold(&census, index, alarm);
+            let may_shrink = group.is_sure() && !self.brakes.hold_shrinking(&group.spec.id, alarm);
+            (hold.as_ref().map(std::mem::discriminant), may_shrink, group.useless_for.len())
+        });
+        let situation = Situation { holds: holds.collect(), census };
+        if situation == self.situation {
+            return;
+        }
+        let (rules, counts) = (&self.settings.upkeep, situation.census.counts);
+        if !counts.is_healthy(rules) && self.situation.census.counts.is_healthy(rules) {
+            self.out
+                .announce(News::Unhealthy { unready: counts.unready, nodes: counts.registered() });
+        }
+        self.situation = situation;
+        self.growth.pacer.stir(self.now);
+        self.stir_shrinking();
+        self.steer_all();
+    }
+}
+
+/// A quarter of the youngest order's age, so that polling slows down as the wait goes on.
+fn poll_interval(group: &GroupState, usual: Duration, alarm: &Alarm) -> Duration {
+    let awaited = group.machines.values().filter_map(|machine| match machine.life {
+        Life::Awaited(since) if machine.ordered && machine.is_upcoming() => Some(since),
+        _ => None,
+    });
+    let youngest = awaited.chain(group.orders.iter().map(|order| order.placed_at)).max();
+    youngest.map_or(usual, |since| (alarm.now.since(since) / 4).max(FASTEST_POLL).min(usual))
+}

@@ -1,0 +1,125 @@
+//! Taking in changes of the cluster, and waking only the work that they bear on.
+
+use bellows_model::{Change, Key, Kind, Name, Node, Object, Pod, PodId, Verdict};
+
+use crate::{Engine, Sight};
+
+impl Engine {
+    pub(crate) fn applied(&mut self, object: Object) {
+        let is_workload = matches!(object, Object::Workload(_));
+        let identity = (is_workload || self.sights.is_relisting()).then(|| object.identity());
+        if let Some((kind, key)) = &identity {
+            self.sights.confirm(*kind, key);
+        }
+        let change = self.cluster.apply(object);
+        if let (Change::Other(_), Some((kind, key))) = (&change, &identity)
+            && is_workload
+            && self.watch_workload(*kind, key)
+        {
+            self.growth.pacer.demand(self.now);
+        }
+        self.changed(change);
+    }
+
+    pub(crate) fn deleted(&mut self, kind: Kind, key: &Key) {
+        let change = self.cluster.remove(kind, key);
+        self.changed(change);
+    }
+
+    pub(crate) fn sighted(&mut self, kind: Kind, sight: Sight) {
+        for key in self.sights.change(kind, sight, &self.cluster) {
+            self.deleted(kind, &key);
+        }
+        self.growth.pacer.wake_by(self.now);
+        self.stir_shrinking();
+    }
+
+    fn changed(&mut self, change: Change) {
+        match change {
+            Change::None => return,
+            Change::Pod { id, before } => self.pod_changed(id, before.as_ref()),
+            Change::Node { name, before } => self.node_changed(&name, before.as_ref()),
+            Change::Other(Kind::CapacityBuffer) => self.growth.pacer.stir(self.now),
+            Change::Other(Kind::PodDisruptionBudget) => {}
+            Change::Other(_) => self.stir_growth(),
+        }
+        self.stir_shrinking();
+    }
+
+    /// Plans again soon, if any pod could be affected.
+    fn stir_growth(&mut self) {
+        let growth = &mut self.growth;
+        if growth.has_demand || !growth.buffers.is_empty() || !growth.expectations.is_empty() {
+            growth.pacer.stir(self.now);
+        }
+    }
+
+    fn pod_changed(&mut self, id: PodId, before: Option<&Pod>) {
+        let pod = self.cluster.pod(id);
+        let same = before.filter(|before| pod.is_some_and(|pod| pod.uid == before.uid));
+        let is_waiting = |pod: &Pod| pod.node.is_none() && self.is_demand(pod);
+        let is_booked = pod.is_some_and(|pod| self.growth.bookings.contains_key(&pod.uid));
+        let is_new_demand = pod.is_some_and(|pod| {
+            // The scheduler's refusal is news only for a pod that could not be bought for before.
+            let is_refused = same.is_some_and(|same| same.verdict != pod.verdict)
+                && pod.verdict == Verdict::Unschedulable;
+            is_waiting(pod) && (!same.is_some_and(is_waiting) || (is_refused && !is_booked))
+        });
+        let moves_room = pod.zip(same).is_none_or(|(pod, same)| {
+            pod.node != same.node
+                || pod.shape != same.shape
+                || pod.labels != same.labels
+                || pod.deleted != same.deleted
+                || pod.scale_up_delay != same.scale_up_delay
+                || foreign_nomination(pod) != foreign_nomination(same)
+        });
+        let node = pod.and_then(|pod| self.cluster.node_named(pod.node.as_ref()?));
+        let is_leaving = node.is_some_and(|(_, node)| {
+            self.shrink.is_taking(&node.name) || self.settings.nodes.is_interrupted(node)
+        });
+        let still_waits = same.is_some() && pod.is_some_and(|pod| pod.node.is_none());
+
+        if is_new_demand {
+            self.growth.pacer.demand(self.now);
+        } else if moves_room && is_leaving {
+            self.growth.pacer.stir(self.now);
+        } else if moves_room {
+            self.stir_growth();
+        }
+        match before {
+            Some(_) if still_waits => self.steer_changed(id),
+            Some(before) => self.forget_hint(&before.uid),
+            None => {}
+        }
+    }
+
+    fn node_changed(&mut self, name: &Name, before: Option<&Node>) {
+        self.due.refresh = Some(self.now);
+        self.stir_growth();
+        let node = self.cluster.node_named(name).map(|(_, node)| node);
+        let interrupted = |node: &Node| self.settings.nodes.is_interrupted(node);
+        if node.is_some_and(interrupted) && !before.is_some_and(interrupted) {
+            self.growth.pacer.demand(self.now);
+        }
+        let (id, id_before) = (provider_id(node), provider_id(before));
+        if id == id_before || !self.is_running() {
+            return;
+        }
+        // A machine has come or gone, and the cloud's last listing may be older than that.
+        let gone_from = id_before.and_then(|id| self.fleet.machine(id)).map(|(group, _)| group);
+        let is_unknown = id.is_some_and(|id| self.fleet.machine(id).is_none());
+        for (index, group) in self.fleet.groups.iter_mut().enumerate() {
+            if gone_from == Some(index) || (is_unknown && !group.orders.is_empty()) {
+                group.listing.hurry();
+            }
+        }
+    }
+}
+
+fn provider_id(node: Option<&Node>) -> Option<&Name> {
+    node?.provider_id.as_ref()
+}
+
+fn foreign_nomination(pod: &Pod) -> Option<&Name> {
+    pod.nominated_node.as_ref().filter(|_| !pod.is_hinted())
+}
