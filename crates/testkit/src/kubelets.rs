@@ -81,6 +81,11 @@ impl Kubelets {
         self.shared.state().pods.values().filter(|pod| pod.ready && !pod.terminating).count()
     }
 
+    /// How many pods have a node. It costs no call either.
+    pub fn bound_count(&self) -> usize {
+        self.shared.state().pods.len()
+    }
+
     fn change(&self, change: impl FnOnce(&mut State)) {
         let mut state = self.shared.state();
         change(&mut state);

@@ -44,6 +44,11 @@ impl Cluster {
         Ok(Self { admin: User { api: Api::connect(&kubeconfig).await?, kubeconfig }, loan })
     }
 
+    /// Ends the control planes of dropped clusters, so that the next cluster gets a new one.
+    pub fn discard_idle() {
+        pool::discard_idle();
+    }
+
     /// Kills a component.
     pub fn stop(&mut self, component: Component) {
         self.loan.plane_mut().stop(component);

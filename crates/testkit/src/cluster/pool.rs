@@ -52,6 +52,10 @@ impl Drop for Loan {
     }
 }
 
+pub(super) fn discard_idle() {
+    IDLE.lock().unwrap_or_else(PoisonError::into_inner).clear();
+}
+
 async fn refresh(mut plane: Plane) -> Result<Plane> {
     plane.start(&[Component::ApiServer]).await?;
     wipe(&Api::connect(&plane.admin_kubeconfig()).await?).await?;
