@@ -31,7 +31,7 @@ pub(super) struct Mounts<'a> {
 struct Waiting<'a> {
     claim: &'a Claim,
     class: &'a StorageClass,
-    /// Volumes that would do on some node, smallest first.
+    /// Volumes that would do on some node: those set aside for it, then the smallest.
     volumes: Vec<&'a Volume>,
 }
 
@@ -89,7 +89,7 @@ fn class_of<'a>(cluster: &'a Cluster, claim: &Claim) -> Option<&'a StorageClass>
     cluster.storage_class(&Key::global(claim.class.clone()?))
 }
 
-/// The existing volumes that a claim could bind. One that is set aside for it is its only choice.
+/// The existing volumes that a claim could bind.
 fn volumes_for<'a>(cluster: &'a Cluster, claim: &Claim) -> Vec<&'a Volume> {
     let mut volumes = Vec::new();
     for volume in cluster.volumes() {
@@ -100,17 +100,21 @@ fn volumes_for<'a>(cluster: &'a Cluster, claim: &Claim) -> Vec<&'a Volume> {
             continue;
         }
         let is_of_a_namesake = volume.claim_uid.as_ref().is_some_and(|uid| *uid != claim.uid);
-        if volume.claim.as_ref() == Some(&claim.key) && !is_of_a_namesake {
-            return vec![volume];
-        }
+        let is_set_aside = volume.claim.as_ref() == Some(&claim.key) && !is_of_a_namesake;
         let is_free = volume.claim.is_none() && volume.available;
-        if is_free && claim.selector.matches(&volume.labels) && volume.access.include(claim.access)
-        {
+        let suits = claim.selector.matches(&volume.labels) && volume.access.include(claim.access);
+        if is_set_aside || (is_free && suits) {
             volumes.push(volume);
         }
     }
-    volumes.sort_by_key(|volume| volume.size);
+    volumes.sort_by_key(|volume| (volume.claim.is_none(), volume.size));
     volumes
+}
+
+/// A volume that is set aside for a claim is its only choice, even where it is out of reach.
+fn choose<'a>(mut volumes: impl Iterator<Item = &'a Volume>, node: &Node) -> Option<&'a Volume> {
+    let first = volumes.find(|it| it.claim.is_some() || is_reachable(it, node));
+    first.filter(|it| is_reachable(it, node))
 }
 
 /// The distinct CSI volumes of some pods.
@@ -198,7 +202,7 @@ impl<'a> Sim<'a> {
             let existing = match &claim.selected_node {
                 Some(selected) if *selected != node.name => return Err(claim),
                 Some(_) => None,
-                None => volumes.iter().find(|it| is_free(&it.name) && is_reachable(it, node)),
+                None => choose(volumes.iter().copied().filter(|it| is_free(&it.name)), node),
             };
             let can_make = class.provisioner.is_some()
                 && class.allowed_topologies.as_ref().is_none_or(|terms| terms.matches(node));
@@ -253,6 +257,24 @@ mod tests {
         let mut cluster = Cluster::default();
         cluster.apply(Object::Volume(volume));
         !volumes_for(&cluster, claim).is_empty()
+    }
+
+    #[test]
+    fn a_volume_that_is_set_aside_hides_the_others_until_it_is_taken() {
+        let claim = Claim { key: Key::new("shop", "data"), ..Claim::default() };
+        let free = Volume { name: "free".into(), available: true, ..Volume::default() };
+        let (key, nowhere) = (Some(claim.key.clone()), Some(NodeSelector::default()));
+        let own = Volume { name: "own".into(), claim: key, node_affinity: nowhere, ..free.clone() };
+        let mut cluster = Cluster::default();
+        cluster.apply(Object::Volume(free.clone()));
+        cluster.apply(Object::Volume(own));
+
+        let (volumes, node) = (volumes_for(&cluster, &claim), node("here").build());
+        assert_eq!(choose(volumes.iter().copied(), &node), None);
+        assert_eq!(
+            choose(volumes.iter().copied().filter(|it| *it.name != *"own"), &node),
+            Some(&free)
+        );
     }
 
     #[test]

@@ -25,6 +25,7 @@ use std::env;
 use bellows_model::{Cluster, Kind, Object, Pod};
 use bellows_nodes::verdicts;
 use bellows_testkit::objects::name;
+use futures::{StreamExt, stream};
 use serde_json::Value;
 
 use score::Score;
@@ -32,6 +33,7 @@ use snapshot::{Snapshot, briefly};
 use world::World;
 
 const CASES_PER_CLUSTER: u64 = 100;
+const CLUSTERS_AT_ONCE: usize = 2;
 
 #[tokio::test]
 async fn a_pod_fits_on_exactly_the_nodes_that_the_real_scheduler_accepts() {
@@ -39,11 +41,14 @@ async fn a_pod_fits_on_exactly_the_nodes_that_the_real_scheduler_accepts() {
     let first_seed = setting("BELLOWS_DIFFERENTIAL_SEED", 1);
     let mut score = Score::default();
 
-    for number in 0..cases.div_ceil(CASES_PER_CLUSTER) {
+    let runs = stream::iter(0..cases.div_ceil(CASES_PER_CLUSTER)).map(async |number| {
         let seed = first_seed.wrapping_add(number);
         let world = World::random(seed, CASES_PER_CLUSTER.min(cases - number * CASES_PER_CLUSTER));
+        (seed, judged(&world).await, world)
+    });
+    let mut runs = runs.buffered(CLUSTERS_AT_ONCE);
+    while let Some((seed, snapshot, world)) = runs.next().await {
         println!("seed {seed}");
-        let snapshot = judged(&world).await;
         let mut model = snapshot.model();
 
         let mut disagreements = Vec::new();
