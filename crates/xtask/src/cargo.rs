@@ -29,7 +29,8 @@ pub fn build_bellows(arguments: &str) -> Result<PathBuf> {
         .context("cargo did not say where it put bellows")
 }
 
-fn command(arguments: &str) -> Command {
+/// `cargo ARGUMENTS`, announced but not started.
+pub fn command(arguments: &str) -> Command {
     eprintln!("$ cargo {arguments}");
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.args(arguments.split_whitespace());

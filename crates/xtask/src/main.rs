@@ -3,8 +3,10 @@
 //! ```text
 //! test --> rustfmt --> clippy --> Kubernetes programs --> cargo test
 //! demo --> cargo build --> bellows on testkit's stage --> events and nodes --> the terminal
+//! bench --> cargo build --release --> scenarios on testkit --> figures beside their goals
 //! ```
 
+mod bench;
 mod cargo;
 mod checks;
 mod demo;
@@ -30,12 +32,15 @@ enum Task {
         #[arg(long)]
         once: bool,
     },
+    /// Measure speed, memory and cost against their goals. Only a wrong outcome fails.
+    Bench(Box<bench::Options>),
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Test { lint_downloader } => checks::run(lint_downloader),
         Task::Demo { once } => demo::run(once),
+        Task::Bench(options) => bench::run(*options),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,84 @@
+//! `cargo xtask bench`: the figures that Bellows is judged by, each beside its goal.
+//!
+//! ```text
+//! options --> react, scale, pack --> rig: the program on a new control plane --+
+//!        \--> planner --> cargo bench -----------------------------------------+--> report
+//! ```
+
+mod options;
+mod pack;
+mod planner;
+mod react;
+mod report;
+mod rig;
+mod scale;
+mod trace;
+mod workload;
+
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use bellows_testkit::{Cluster, binaries};
+
+pub use self::options::Options;
+use self::options::{Format, Scenario};
+use self::pack::Pace;
+use self::report::{Hardware, Outcome, Report};
+use self::scale::Burst;
+use crate::cargo;
+
+const TRICKLE: Pace = Pace { arrive: Duration::from_secs(20), not_ready: Duration::from_secs(3) };
+
+pub fn run(mut options: Options) -> Result<()> {
+    let scenarios = options.scenarios();
+    if scenarios.iter().any(|scenario| *scenario != Scenario::Planner) {
+        ensure!(cfg!(target_os = "linux"), "only `planner` runs without Linux's /proc");
+        binaries::locate()?;
+        if options.program.is_none() {
+            options.program = Some(cargo::build_bellows("--release")?);
+        }
+    }
+
+    let runtime = tokio::runtime::Runtime::new()?;
+    let mut outcomes = Vec::new();
+    for scenario in scenarios {
+        let mut outcome = Outcome::new(scenario.name());
+        if let Err(error) = runtime.block_on(measure(scenario, &options, &mut outcome)) {
+            eprintln!("{}: {error:#}", outcome.scenario);
+            outcome.error = Some(format!("{error:#}"));
+        }
+        // A used API server is slower, and would compete with the next scenario for the CPU.
+        Cluster::discard_idle();
+        outcomes.push(outcome);
+    }
+
+    let report = Report {
+        hardware: Hardware::detect(),
+        program: options.program.map(|path| path.display().to_string()),
+        flags: options.flags,
+        scenarios: outcomes,
+    };
+    match options.output {
+        Format::Text => print!("{report}"),
+        Format::Json => println!("{}", serde_json::to_string_pretty(&report)?),
+    }
+    match report.failed().as_slice() {
+        [] => Ok(()),
+        failed => bail!("failed: {}", failed.join(", ")),
+    }
+}
+
+/// Figures go into `outcome` as they are taken, so that a failure keeps the earlier ones.
+async fn measure(scenario: Scenario, options: &Options, outcome: &mut Outcome) -> Result<()> {
+    match scenario {
+        Scenario::React => react::measure(options, outcome).await,
+        Scenario::Scale => scale::measure(Burst::AntiAffine, options, outcome).await,
+        Scenario::ScalePlain => scale::measure(Burst::Plain, options, outcome).await,
+        Scenario::Pack => {
+            let pace = Pace { arrive: options.arrive, not_ready: options.not_ready };
+            pack::measure(pace, options, outcome).await
+        }
+        Scenario::PackTrickle => pack::measure(TRICKLE, options, outcome).await,
+        Scenario::Planner => planner::measure(outcome),
+    }
+}

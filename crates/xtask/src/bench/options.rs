@@ -1,0 +1,134 @@
+//! The command line of `cargo xtask bench`.
+
+use std::path::{self, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum, value_parser};
+
+use super::trace::Trace;
+
+const MOST_SECONDS: f64 = 86_400.0;
+
+#[derive(Args)]
+pub struct Options {
+    /// What to measure [default: everything, but not `planner` with --program].
+    #[arg(value_name = "SCENARIO")]
+    scenarios: Vec<Scenario>,
+    /// Measure this program, which takes Cluster Autoscaler's flags, and do not build bellows.
+    #[arg(long, value_name = "PATH", value_parser = existing_file)]
+    pub program: Option<PathBuf>,
+    /// How to print the figures.
+    #[arg(short, long, default_value = "text")]
+    pub output: Format,
+    /// Decides the pauses of `react`, and the pods and machines of `pack`.
+    #[arg(long, default_value_t = 1)]
+    pub seed: u64,
+    /// Give up on anything that the program has not done after so long.
+    #[arg(long, value_name = "SECONDS", default_value = "400", value_parser = seconds)]
+    pub patience: Duration,
+    /// Further flags for the program.
+    #[arg(last = true)]
+    pub flags: Vec<String>,
+
+    /// How many pods to time.
+    #[arg(long, help_heading = "react", default_value_t = 10)]
+    #[arg(value_parser = value_parser!(u32).range(1..=1000))]
+    pub trials: u32,
+    /// The longest pause before a trial. Keep it at the program's scan interval or above.
+    #[arg(long, help_heading = "react", value_name = "SECONDS", default_value = "10")]
+    #[arg(value_parser = seconds)]
+    pub gap: Duration,
+
+    /// The cluster's size. Each node has 30 pods, and the burst needs a fifth as many again.
+    #[arg(long, help_heading = "scale", default_value_t = 1000)]
+    #[arg(value_parser = value_parser!(u32).range(10..=5000))]
+    pub nodes: u32,
+    /// How long to measure CPU at rest, after a warm-up that is as long.
+    #[arg(long, help_heading = "scale", value_name = "SECONDS", default_value_t = 60)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    pub rest: u32,
+
+    /// How many pods to place.
+    #[arg(long, help_heading = "pack", default_value_t = 1000)]
+    #[arg(value_parser = value_parser!(u32).range(1..=100_000))]
+    pub pods: u32,
+    /// Create the pods over so long. With 0 they all wait before the program starts.
+    #[arg(long, help_heading = "pack", value_name = "SECONDS", default_value = "0")]
+    #[arg(value_parser = seconds)]
+    pub arrive: Duration,
+    /// How long a new node is registered but not ready.
+    #[arg(long, help_heading = "pack", value_name = "SECONDS", default_value = "0")]
+    #[arg(value_parser = seconds)]
+    pub not_ready: Duration,
+    /// Draw the pods from a CSV file with the columns cpu_milli, memory_mib and num_gpu.
+    #[arg(long, help_heading = "pack", value_name = "FILE", value_parser = trace)]
+    pub trace: Option<Trace>,
+}
+
+impl Options {
+    pub(super) fn scenarios(&self) -> Vec<Scenario> {
+        if !self.scenarios.is_empty() {
+            return self.scenarios.clone();
+        }
+        // The planner's figures are Bellows's own, and would pass for the other program's.
+        let applies = |it: &Scenario| *it != Scenario::Planner || self.program.is_none();
+        Scenario::value_variants().iter().copied().filter(applies).collect()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Scenario {
+    /// From the creation of a pod that fits nowhere to the order.
+    React,
+    /// Memory and CPU on a large cluster, at rest and in a burst of pods with anti-affinity.
+    Scale,
+    /// The same without anti-affinity.
+    ScalePlain,
+    /// The price of the machines over the price of what mixed pods request.
+    Pack,
+    /// `pack --arrive 20 --not-ready 3`.
+    PackTrickle,
+    /// Bellows's planner alone, with no cluster.
+    Planner,
+}
+
+impl Scenario {
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=MOST_SECONDS).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| format!("give a number of seconds from 0 to {MOST_SECONDS}, such as 2.5"))
+}
+
+fn existing_file(text: &str) -> Result<PathBuf, String> {
+    let file = path::absolute(text).ok().filter(|path| path.is_file());
+    file.ok_or_else(|| "there is no such file".to_owned())
+}
+
+fn trace(path: &str) -> Result<Trace, String> {
+    Trace::open(path).map_err(|error| format!("{error:#}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn seconds_may_be_fractions_but_not_negative_or_endless() {
+        assert_eq!(seconds("2.5"), Ok(Duration::from_millis(2500)));
+        for bad in ["-1", "NaN", "inf", "1e30", "3s", ""] {
+            assert!(seconds(bad).is_err(), "{bad}");
+        }
+    }
+}
