@@ -59,6 +59,8 @@ kinds! {
     CSI_DRIVER "storage.k8s.io/v1" "CSIDriver" "csidrivers" false;
     CSI_CAPACITY "storage.k8s.io/v1" "CSIStorageCapacity" "csistoragecapacities" true;
     VOLUME_ATTACHMENT "storage.k8s.io/v1" "VolumeAttachment" "volumeattachments" false;
+    RESOURCE_CLAIM "resource.k8s.io/v1" "ResourceClaim" "resourceclaims" true;
+    DEVICE_CLASS "resource.k8s.io/v1" "DeviceClass" "deviceclasses" false;
     RESOURCE_QUOTA "v1" "ResourceQuota" "resourcequotas" true;
     LIMIT_RANGE "v1" "LimitRange" "limitranges" true;
     PRIORITY_CLASS "scheduling.k8s.io/v1" "PriorityClass" "priorityclasses" false;

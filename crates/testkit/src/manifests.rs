@@ -75,6 +75,15 @@ impl PodBuilder {
         self.spec("nodeName", node)
     }
 
+    /// Leads the scheduler to a node, and leaves the pod free to move.
+    pub fn prefers_node(mut self, node: &str) -> Self {
+        let name = json!({"key": "kubernetes.io/hostname", "operator": "In", "values": [node]});
+        let term = json!({"weight": 100, "preference": {"matchExpressions": [name]}});
+        let affinity = &mut self.spec["affinity"]["nodeAffinity"];
+        push(&mut affinity["preferredDuringSchedulingIgnoredDuringExecution"], term);
+        self
+    }
+
     /// Requires a node label.
     pub fn selects(mut self, key: &str, value: &str) -> Self {
         self.spec["nodeSelector"][key] = value.into();

@@ -1,0 +1,15 @@
+//! The real `bellows` on a real control plane, with an emulated cloud and kubelets.
+
+mod ahead;
+mod choice;
+mod consolidation;
+mod cycle;
+mod drain;
+mod fit;
+mod leadership;
+mod operations;
+mod orders;
+mod outages;
+mod startup;
+mod steering;
+mod support;

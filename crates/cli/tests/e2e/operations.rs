@@ -1,0 +1,106 @@
+//! `bellows pause`, `resume` and `cleanup`, and the dry run.
+
+use std::time::Duration;
+
+use bellows_testkit::{
+    Call, Kind, Rights, Stage, Supply, eventually, eventually_eq, group, json, pod,
+};
+
+use crate::support::*;
+
+/// Runs a command that must succeed, and gives what it printed.
+async fn run(stage: &Stage, line: &str) -> String {
+    let output = stage.run(&line.split(' ').collect::<Vec<_>>()).await;
+    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+#[tokio::test]
+async fn a_paused_group_buys_nothing_until_it_is_resumed() {
+    let stage = stage(["a", "b"].map(|name| group(name, 4, 16).tag("pool", name))).await;
+    let _bellows = stage.bellows(&[]).await;
+    assert!(run(&stage, "pause --group a --for 2h").await.contains("group a is paused until 2"));
+    await_status_message(&stage, "scaling of a is paused").await;
+
+    stage.create(pod("held").selects("pool", "a")).await;
+    stage.create(pod("free").selects("pool", "b")).await;
+    await_ready(&stage, 1).await;
+    assert_eq!(await_event(&stage, "NotTriggerScaleUp", "paused").await.object, "held");
+    assert_eq!(stage.cloud.ordered_from("a"), 0);
+
+    assert_eq!(run(&stage, "resume --group a").await, "Nothing is paused.\n");
+    await_ready(&stage, 2).await;
+}
+
+#[tokio::test]
+async fn a_pause_of_scale_down_lets_the_cluster_grow_and_survives_a_fail_over() {
+    let stage = stage([workers()]).await;
+    let flags = [&SHRINK[..], &[ELECT]].concat();
+    let mut leader = stage.bellows(&flags).await;
+    run(&stage, "pause --scale-down").await;
+    await_status_message(&stage, "scale-down of all groups is paused").await;
+    let standby = stage.bellows(&flags).await;
+    stage.create(pod("web")).await;
+    await_ready(&stage, 1).await;
+    stage.delete(Kind::POD, "web").await;
+
+    leader.terminate().await;
+    let paused = r#"cluster_autoscaler_unremovable_nodes_count{reason="Paused"}"#;
+    await_metric(&standby, paused, 1.0).await;
+    for_a_while("the empty node stays", async || is_unmarked(&stage, "workers-1").await).await;
+
+    run(&stage, "resume").await;
+    await_released(&stage, &["workers-1"]).await;
+}
+
+#[tokio::test]
+async fn cleanup_removes_what_a_killed_bellows_left() {
+    let stage = stage_with_a_node_to_drain([slow_group()]).await;
+    stage.kubelets.hold_terminating("web");
+    let mut bellows = stage.bellows(&[&SHRINK[..], &[ELECT]].concat()).await;
+    await_drain(&stage).await;
+    stage.create(pod("hinted").cpu("3").selects("pool", "slow")).await;
+    eventually_eq("hinted pods", 1, async || hinted_pods(&stage).await.len()).await;
+    stage.cloud.list_late(Duration::from_secs(3600));
+    stage.cloud.set_supply("slow", Supply::Held);
+    stage.create(pod("ordered-for").cpu("3").selects("pool", "slow")).await;
+    await_ordered(&stage, 2).await;
+    run(&stage, "pause --group slow").await;
+
+    let refusal = stage.run(&["cleanup"]).await;
+    assert_eq!(refusal.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("still running"));
+    bellows.kill();
+    stage.delete(Kind::LEASE, LEASE).await;
+    let report = run(&stage, "cleanup").await;
+
+    for words in ["node workers-2", "the hint from 1 pod", "all pauses", "of slow, ordered at"] {
+        assert!(report.contains(words), "{words:?} is not in: {report}");
+    }
+    assert!(is_unmarked(&stage, "workers-2").await);
+    assert_eq!(hinted_pods(&stage).await, [json!(null); 0]);
+    assert_eq!(stage.get(Kind::CONFIG_MAP, STATUS).await["data"]["bellows-state"], json!(null));
+    assert_eq!(run(&stage, "cleanup").await, "Nothing to clean up.\n");
+}
+
+#[tokio::test]
+async fn a_dry_run_needs_only_to_read_and_reports_what_it_would_do() {
+    let stage = stage([workers().nodes(1), group("large", 16, 64)]).await;
+    stage.create(pod("big").cpu("10")).await;
+    let reader = stage.user(&Rights::read_only()).await;
+
+    let flags = [&SHRINK[..], &["--dry-run --leader-elect -v=9"]].concat();
+    let mut bellows = stage.bellows_as(&reader, &flags).await;
+
+    await_log(&bellows, "would grow large 0->1").await;
+    await_log(&bellows, "would remove workers-1").await;
+    eventually("the cost is that of one large machine", async || {
+        let cost = bellows.metric("bellows_dry_run_hourly_cost").await;
+        cost.is_some_and(|cost| (cost - (16.0 * 0.033 + 64.0 * 0.0045)).abs() < 1e-6)
+    })
+    .await;
+    assert_eq!(bellows.terminate().await.code(), Some(0));
+    let log = bellows.log();
+    assert!(!["forbidden", "not allow", "not sent"].iter().any(|words| log.contains(words)));
+    assert_eq!([Call::Order, Call::Release].map(|call| stage.cloud.calls(call)), [0, 0]);
+}
