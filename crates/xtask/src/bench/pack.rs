@@ -34,8 +34,9 @@ pub async fn measure(pace: Pace, options: &Options, outcome: &mut Outcome) -> Re
         None => (Workload::generated(seed, count), "the generator"),
     };
     outcome.begin(format!(
-        "{count} pods from {source} with seed {seed}, arriving over {arrive:?}; \
-         new nodes are not ready for {not_ready:?}"
+        "{count} pods from {source} with seed {seed}, arriving over {} s; nodes unready for {} s",
+        arrive.as_secs_f64(),
+        not_ready.as_secs_f64(),
     ));
     let groups = workload.machines.iter().map(|it| group_of(it, not_ready, options.pods));
     let mut rig = Rig::new(options, groups).await?;

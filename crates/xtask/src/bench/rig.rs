@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use bellows_testkit::objects::items;
 use bellows_testkit::{
-    Bellows, Call, Cloud, Cluster, Component, Group, Kind, Kubelets, Rights, Value, json,
+    Bellows, Call, Cloud, Cluster, Component, Group, Kind, Kubelets, Value, json,
 };
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::sleep;
@@ -43,7 +43,8 @@ impl<'a> Rig<'a> {
 
     /// Starts the program, and waits for its first call to the cloud.
     pub async fn start_program(&mut self) -> Result<()> {
-        let user = self.cluster.user(&Rights::cluster_autoscaler()).await;
+        // With fewer rights it might skip some watches, and so some work.
+        let user = self.cluster.admin();
         let mut flags = self.cloud.flags();
         flags.push(format!("--kubeconfig={}", user.kubeconfig.display()));
         flags.extend_from_slice(&self.options.flags);
