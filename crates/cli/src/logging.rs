@@ -2,8 +2,8 @@
 
 use std::io::{IsTerminal, stderr};
 
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing::{Level, Metadata};
+use tracing_subscriber::filter::{Targets, filter_fn};
 use tracing_subscriber::prelude::*;
 
 /// Cluster Autoscaler's manifests pass `--v=4` as a matter of course.
@@ -30,7 +30,8 @@ impl Logging {
             Format::Text => lines.with_ansi(wants_colour).boxed(),
             Format::Json => lines.with_ansi(false).json().flatten_event(true).boxed(),
         };
-        tracing_subscriber::registry().with(lines).with(self.filter()).init();
+        let quiet = filter_fn(|event| !is_certificate_warning(event));
+        tracing_subscriber::registry().with(lines).with(self.filter()).with(quiet).init();
     }
 
     /// Libraries never get past warnings: their debug output can hold credentials.
@@ -38,6 +39,12 @@ impl Logging {
         let level = if self.verbosity >= DEBUG_FROM { Level::DEBUG } else { Level::INFO };
         Targets::new().with_default(Level::WARN).with_target("bellows", level)
     }
+}
+
+/// kube warns of an unchecked certificate on every connection, where the controller does so once.
+/// That module's other warning has a field beside its message.
+fn is_certificate_warning(event: &Metadata<'_>) -> bool {
+    event.target().starts_with("kube_client::client::tls") && event.fields().len() == 1
 }
 
 #[cfg(test)]

@@ -224,7 +224,7 @@ impl Elector {
         if !error.is_forbidden() {
             return trouble;
         }
-        format!("{trouble}; add the rule {{{}, verbs: [create, get, update]}}", Resource::LEASES)
+        format!("{trouble}; leader election needs the verbs create, get and update")
     }
 }
 

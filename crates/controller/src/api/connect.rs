@@ -44,6 +44,9 @@ pub async fn client(connection: &Connection) -> Result<(Client, String), Error> 
     let agent = HeaderValue::from_str(agent)
         .map_err(|_| Error::bad_input("--user-agent must be one line of printable text"))?;
     config.headers.push((USER_AGENT, agent));
+    if config.accept_invalid_certs {
+        tracing::warn!("{origin} sets insecure-skip-tls-verify, so any certificate is trusted");
+    }
     config.default_retry = false;
     config.connect_timeout = Some(CONNECT_DEADLINE);
 

@@ -55,6 +55,9 @@ impl ApiError {
                 message = format!("{message} {}", cause.message);
             }
         }
+        if let Some(rule) = missing_rule(&message).filter(|_| code == 403) {
+            message = format!("{message}; add the rule {rule}");
+        }
         Self::Refused { code, message }
     }
 
@@ -84,6 +87,15 @@ impl ApiError {
     pub fn is_conflict(&self) -> bool {
         self.code() == Some(409)
     }
+}
+
+/// The RBAC rule that would allow a call, if it was the authorizer that refused it.
+fn missing_rule(message: &str) -> Option<String> {
+    let (_, rest) = message.split_once("\" cannot ")?;
+    let (verb, rest) = rest.split_once(" resource \"")?;
+    let (resource, rest) = rest.split_once("\" in API group \"")?;
+    let (group, _) = rest.split_once('"')?;
+    Some(format!("{{apiGroups: [\"{group}\"], resources: [{resource}], verbs: [{verb}]}}"))
 }
 
 /// The innermost error, unless it could hold what a credential plugin printed.
@@ -135,6 +147,18 @@ mod tests {
             "details":{"causes":[{"message":"web needs 2"}]}}"#;
         let expected = ApiError::Refused { code: 429, message: "Cannot evict. web needs 2".into() };
         assert_eq!(ApiError::refusal(500, body), expected);
+    }
+
+    #[test]
+    fn only_the_authorizers_refusal_gets_a_rule() {
+        let refusal = |message: &str| {
+            let body = serde_json::json!({"code": 403, "message": message}).to_string();
+            ApiError::refusal(403, body.as_bytes()).to_string()
+        };
+        let denied = r#"User "u" cannot create resource "pods/eviction" in API group "" here"#;
+        let rule = r#"{apiGroups: [""], resources: [pods/eviction], verbs: [create]}"#;
+        assert_eq!(refusal(denied), format!("{denied}; add the rule {rule}"));
+        assert_eq!(refusal("the namespace is ending"), "the namespace is ending");
     }
 
     #[test]
