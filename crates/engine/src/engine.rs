@@ -80,7 +80,10 @@ impl Engine {
             Event::Deleted(kind, key) => self.deleted(kind, &key),
             Event::Sight(kind, sight) => self.sighted(kind, sight),
             Event::Priorities(read) => self.rank_groups(read),
-            Event::Pauses(pauses) => self.brakes.0 = pauses,
+            Event::Pauses(pauses) => {
+                self.brakes.0 = pauses;
+                self.stir_removals();
+            }
             Event::Listed { group, result } => self.listed(&group, result),
             Event::Described { group, result } => self.described(&group, result),
             Event::Saved(result) => self.saved(result),
@@ -132,6 +135,10 @@ impl Engine {
             // Plans rest on machines being matched with the nodes that have come and gone.
             self.refresh();
         }
+        if task == Task::Survey && self.growth.plans == 0 {
+            // Only a plan puts expected pods and spare room into the picture.
+            self.grow();
+        }
         match task {
             Task::Refresh => self.refresh(),
             Task::Grow => self.grow(),
@@ -146,12 +153,12 @@ impl Engine {
 
     fn stop(&mut self) {
         self.stopping = true;
-        self.withdraw_orders(|state| !matches!(state, OrderState::Sent | OrderState::Answered));
         self.steer_all();
     }
 
     /// No task runs after a shutdown, so each answer is followed up at once.
     fn wind_down(&mut self) {
+        self.withdraw_orders(|state| !matches!(state, OrderState::Sent | OrderState::Answered));
         if !self.shrink.removals.is_empty() {
             let census = self.census(&mut self.alarm());
             self.advance_removals(&census, &mut self.alarm());

@@ -1,6 +1,7 @@
 //! The groups as the cloud has them: machines, orders and failures.
 
 mod backoff;
+mod listing;
 mod machine;
 mod order;
 mod poll;
@@ -8,7 +9,7 @@ mod poll;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use bellows_model::{Blueprint, InstanceState, Listing, Name, Shape, Time, keys};
+use bellows_model::{Blueprint, Cluster, Name, Shape, Time, keys};
 use bellows_nodes::{Template, default_price};
 
 use crate::stored::{Stored, StoredGroup, StoredOrder, fingerprint};
@@ -61,16 +62,8 @@ pub(crate) struct GroupState {
     pub(crate) learned: Option<Arc<Template>>,
     /// Shapes for which a machine was bought in vain, and until when that is remembered.
     pub(crate) useless_for: Vec<(Arc<Shape>, Time)>,
-    /// Until the first listing, the machines that the last leader had seen.
-    inherited: Option<BTreeSet<u32>>,
-}
-
-/// What a listing brought.
-#[derive(Debug, Default)]
-pub(crate) struct Delivery {
-    pub(crate) changed: bool,
-    /// The cloud's word for each machine that failed on its way.
-    pub(crate) failures: Vec<Name>,
+    /// The fingerprints of machines that are older than the orders, though they may be unlisted.
+    elders: BTreeSet<u32>,
 }
 
 impl Fleet {
@@ -84,7 +77,7 @@ impl Fleet {
                 let (id, slots) = (fleet.serials.next(), fleet.serials.slots(unlisted.into()));
                 fleet.groups[index].orders.push(Order::inherited(id, slots, placed_at));
             }
-            fleet.groups[index].inherited = Some(stored.listed);
+            fleet.groups[index].elders = stored.listed;
         }
         fleet
     }
@@ -101,6 +94,17 @@ impl Fleet {
 
     pub(crate) fn machine_mut(&mut self, id: &str) -> Option<&mut Machine> {
         self.groups.iter_mut().find_map(|group| group.machines.get_mut(id))
+    }
+
+    /// Before a first order from a group that seems empty: if that listing was wrong, the machines
+    /// that come back must not pass for the delivery.
+    pub(crate) fn note_elders(&mut self, index: usize, cluster: &Cluster) {
+        let group = &self.groups[index];
+        if group.machines.is_empty() && group.orders.is_empty() {
+            let ids = cluster.nodes().filter_map(|(_, node)| node.provider_id.as_ref());
+            let unlisted = ids.filter(|id| self.machine(id).is_none());
+            self.groups[index].elders = unlisted.map(|id| fingerprint(id)).collect();
+        }
     }
 
     /// Whether the cloud has answered about every group, well or badly.
@@ -156,67 +160,16 @@ impl GroupState {
         }
     }
 
-    /// Takes in a listing. Machines that were not known fill the oldest orders that were sent.
-    pub(crate) fn take_listing(
-        &mut self,
-        listing: Listing,
-        serials: &mut Serials,
-        now: Time,
-    ) -> Delivery {
-        let mut delivery = Delivery::default();
-        let inherited = self.inherited.take().unwrap_or_default();
-        let mut missing: BTreeSet<Name> = self.machines.keys().cloned().collect();
-        for instance in listing.instances {
-            missing.remove(&instance.id);
-            let machine = self.machines.entry(instance.id).or_insert_with_key(|id| {
-                delivery.changed = true;
-                let is_new = !inherited.contains(&fingerprint(id));
-                let mut orders = self.orders.iter_mut().filter(|order| is_new && order.was_sent());
-                match orders.find_map(|order| Some((order.unlisted.pop_front()?, order.placed_at)))
-                {
-                    Some((slot, placed_at)) => Machine::new(slot, placed_at, true),
-                    None => Machine::new(Slot(serials.next()), now, false),
-                }
-            });
-            delivery.changed |= machine.missing_since.take().is_some();
-            if machine.state != instance.state {
-                if let InstanceState::Failed(word) = &instance.state
-                    && machine.is_awaited()
-                    && (machine.ordered || self.listing.succeeded)
-                {
-                    delivery.failures.push(word.clone());
-                }
-                (machine.state, delivery.changed) = (instance.state, true);
-            }
-        }
-        for id in missing {
-            delivery.changed |= self.note_missing(&id, now);
-        }
-        self.orders.retain(|order| !order.is_over());
-        delivery
-    }
-
-    /// A machine that was on its way out is gone. Any other may only have been left out by mistake.
-    fn note_missing(&mut self, id: &Name, now: Time) -> bool {
-        match self.machines.get_mut(id) {
-            Some(machine) if machine.is_going() || machine.release != Release::None => {
-                self.machines.remove(id).is_some()
-            }
-            Some(machine) => *machine.missing_since.get_or_insert(now) == now,
-            None => false,
-        }
-    }
-
     fn stored(&self) -> StoredGroup {
         let orders = self.orders.iter().map(|order| StoredOrder {
             unlisted: u16::try_from(order.unlisted.len()).unwrap_or(u16::MAX),
             placed_at: order.placed_at,
         });
-        let listed = || self.machines.keys().map(|id| fingerprint(id)).collect();
+        let listed = self.machines.keys().map(|id| fingerprint(id));
         StoredGroup {
             id: self.spec.id.clone(),
             orders: orders.collect(),
-            listed: self.inherited.clone().unwrap_or_else(listed),
+            listed: listed.chain(self.elders.iter().copied()).collect(),
         }
     }
 }

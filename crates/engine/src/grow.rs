@@ -41,15 +41,20 @@ pub(crate) struct Growth {
     pub(crate) buffers: buffers::Buffers,
     pub(crate) hints: steering::Hints,
     told: feedback::Told,
-    plans: u64,
+    pub(crate) plans: u64,
+}
+
+impl Growth {
+    pub(crate) fn has_stand_ins(&self) -> bool {
+        !self.buffers.is_empty() || !self.expectations.is_empty()
+    }
 }
 
 impl Engine {
     pub(crate) fn grow(&mut self) {
         self.growth.pacer.planned();
         let mut alarm = Alarm::at(self.now);
-        self.update_expected(&mut alarm);
-        self.update_buffers();
+        self.update_stand_ins(&mut alarm);
         let mut outlook = self.outlook(&mut alarm);
         if self.find_vain_purchases(&outlook.census, &mut alarm) {
             outlook = self.outlook(&mut alarm);
@@ -84,6 +89,16 @@ impl Engine {
         self.steer_all();
         self.stir_removals();
         alarm.next.into_iter().for_each(|at| self.growth.pacer.wake_by(at));
+    }
+
+    /// Expected pods and spare room come and go with no event, so the survey must be told.
+    fn update_stand_ins(&mut self, alarm: &mut Alarm) {
+        let had_any = self.growth.has_stand_ins();
+        self.update_expected(alarm);
+        self.update_buffers();
+        if had_any || self.growth.has_stand_ins() {
+            self.stir_shrinking();
+        }
     }
 
     pub(crate) fn priorities(&self) -> Option<&Priorities> {

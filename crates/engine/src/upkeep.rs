@@ -1,15 +1,16 @@
 //! Keeping track of the cloud: polling it, and noticing what is late, failed or gone.
 
 mod janitor;
+mod lives;
 mod ordering;
 
 use std::time::Duration;
 
-use bellows_model::{Blueprint, Kind, Listing, Name};
+use bellows_model::{Blueprint, Listing, Name};
 use bellows_nodes::Hold;
 
-use crate::census::{Census, SETTLING};
-use crate::fleet::{GroupState, Life, OrderState};
+use crate::census::Census;
+use crate::fleet::{GroupState, Life};
 use crate::notice::News;
 use crate::timing::Alarm;
 use crate::{Counter, Effect, Engine};
@@ -18,8 +19,6 @@ pub(crate) use ordering::Ledger;
 const DESCRIBE_INTERVAL: Duration = Duration::from_secs(600);
 /// While machines are on their way a group is polled faster, so that a stock-out shows at once.
 const FASTEST_POLL: Duration = Duration::from_secs(1);
-/// How long a machine that listings leave out is still believed in.
-const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(60);
 
 /// What plans depend on, to tell whether the passing of time has changed anything.
 #[derive(Debug, Default, PartialEq)]
@@ -36,6 +35,7 @@ impl Engine {
         if self.sights.is_complete() {
             for index in 0..self.fleet.groups.len() {
                 self.follow_machines(index, &mut alarm);
+                self.forget_missing(index, &mut alarm);
                 self.expire_orders(index, &mut alarm);
             }
             let census = self.census(&mut alarm);
@@ -74,11 +74,7 @@ impl Engine {
                 group.listing.succeed();
                 self.ledger.changed |= delivery.changed;
                 if let Some(word) = delivery.failures.first() {
-                    let count = delivery.failures.len() as u32;
-                    let pause =
-                        self.back_off(index, "cloudProviderError", word, "a machine failed");
-                    let (group, cause) = (id.clone(), word.to_string());
-                    self.out.announce(News::NotDelivered { group, count, cause, pause });
+                    self.not_delivered(index, delivery.failures.len(), "cloudProviderError", word);
                 }
             }
             Err(error) => {
@@ -129,75 +125,6 @@ impl Engine {
         self.growth.inherited_until = None;
         self.growth.pacer.wake_by(self.now);
         group.backoff.fail(code, message, &self.settings.upkeep, self.now)
-    }
-
-    fn time_out(&mut self, index: usize, count: usize) {
-        if count > 0 {
-            self.back_off(index, "timeout", "timeout", "machines did not register in time");
-            let group = self.fleet.groups[index].spec.id.clone();
-            let waited = self.settings.upkeep.provision_time;
-            self.out.announce(News::TimedOut { group, count: count as u32, waited });
-        }
-    }
-
-    /// Moves each machine on in its life, as its Node comes, settles or goes.
-    fn follow_machines(&mut self, index: usize, alarm: &mut Alarm) {
-        let (rules, patience) = (&self.settings.nodes, self.settings.upkeep.provision_time);
-        let group = &self.fleet.groups[index];
-        let sees_nodes = self.sights.is_live(Kind::Node);
-        let (mut lives, mut forgotten, mut timed_out) = (Vec::new(), Vec::new(), 0);
-        for (id, machine) in &group.machines {
-            let node = self.cluster.node_of_instance(id).map(|(_, node)| node);
-            let life = match (node, machine.life) {
-                (Some(_), Life::Started) => Life::Started,
-                (Some(node), _) => {
-                    let has_settled = rules.lack(node, group.has_gpus()).is_none()
-                        && !self.has_odd_taint(node, group)
-                        && alarm.passed(node.ready_changed + SETTLING);
-                    if has_settled { Life::Started } else { Life::Registered }
-                }
-                (None, Life::Registered | Life::Started) => Life::Orphaned(self.now),
-                (None, _) if !sees_nodes || !machine.counts() => machine.life,
-                (None, Life::Awaited(since) | Life::Orphaned(since)) => {
-                    if alarm.passed(since + patience) { Life::Overdue } else { machine.life }
-                }
-                (None, Life::Overdue) => Life::Overdue,
-            };
-            if life != machine.life {
-                timed_out +=
-                    usize::from(life == Life::Overdue && machine.ordered && machine.is_awaited());
-                lives.push((id.clone(), life));
-            }
-            let is_alive = node.is_some_and(|node| node.ready);
-            if !is_alive
-                && machine.missing_since.is_some_and(|at| alarm.passed(at + BENEFIT_OF_DOUBT))
-            {
-                forgotten.push(id.clone());
-            }
-        }
-        let group = &mut self.fleet.groups[index];
-        for (id, life) in lives {
-            group.machines.entry(id).and_modify(|machine| machine.life = life);
-        }
-        forgotten.iter().for_each(|id| drop(group.machines.remove(id)));
-        group.useless_for.retain(|(_, until)| !alarm.passed(*until));
-        self.time_out(index, timed_out);
-    }
-
-    /// Gives up on orders that the cloud has not listed in time.
-    fn expire_orders(&mut self, index: usize, alarm: &mut Alarm) {
-        let group = &mut self.fleet.groups[index];
-        // While listings fail, the machines may well be there.
-        if !group.listing.is_good() {
-            return;
-        }
-        let patience = self.settings.upkeep.provision_time;
-        let expired = group.orders.extract_if(.., |order| {
-            order.state == OrderState::Answered && alarm.passed(order.placed_at + patience)
-        });
-        let count = expired.map(|order| order.unlisted.len()).sum();
-        self.ledger.changed |= count > 0;
-        self.time_out(index, count);
     }
 
     /// Wakes the planners if anything has changed that they read.

@@ -48,9 +48,8 @@ impl Engine {
 
     /// Plans again soon, if any pod could be affected.
     fn stir_growth(&mut self) {
-        let growth = &mut self.growth;
-        if growth.has_demand || !growth.buffers.is_empty() || !growth.expectations.is_empty() {
-            growth.pacer.stir(self.now);
+        if self.growth.has_demand || self.growth.has_stand_ins() {
+            self.growth.pacer.stir(self.now);
         }
     }
 
@@ -81,7 +80,7 @@ impl Engine {
 
         if is_new_demand {
             self.growth.pacer.demand(self.now);
-        } else if moves_room && is_leaving {
+        } else if moves_room && (is_leaving || pod.is_some_and(is_waiting)) {
             self.growth.pacer.stir(self.now);
         } else if moves_room {
             self.stir_growth();

@@ -27,7 +27,7 @@ pub(crate) enum Life {
     Awaited(Time),
     /// It has one, which has not been ready for long yet.
     Registered,
-    /// It has one that has been ready, so trouble is no longer a part of starting.
+    /// It has one that has been ready, or should have been: trouble is no longer a part of starting.
     Started,
     /// It has had none since then.
     Orphaned(Time),
@@ -83,6 +83,6 @@ impl Machine {
     }
 
     pub(super) fn is_unaccounted_for(&self) -> bool {
-        self.missing_since.is_some()
+        self.missing_since.is_some() && !self.is_going()
     }
 }

@@ -52,7 +52,10 @@ impl Engine {
     pub(crate) fn book(&mut self, census: &Census, seats: &[(PodId, Seat)], bought: &[Slot]) {
         for &(pod, seat) in seats {
             let booking = self.booking(census, pod, seat, bought);
-            self.growth.bookings.extend(booking);
+            if let Some((uid, booking)) = booking {
+                self.growth.unseated.remove(&uid);
+                self.growth.bookings.insert(uid, booking);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bellows_model::{NodeId, Pod, Verdict};
+use bellows_model::{Kind, NodeId, Pod, Verdict};
 use bellows_nodes::{Limit, Misfit, NodeState, Obstacle, Refusal, Seat, Template, Unplaced};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -30,8 +30,11 @@ impl Engine {
     /// Whether the scheduler keeps refusing a pod that has a seat on a ready node.
     pub(super) fn is_disputed(&self, pod: &Pod, alarm: &mut Alarm) -> bool {
         let since = self.growth.bookings.get(&pod.uid).and_then(|booking| booking.ready_since);
-        pod.verdict == Verdict::Unschedulable
-            && since.is_some_and(|since| alarm.passed(since + DISPUTE_AFTER))
+        // The deadline comes first, so that it is also set for a pod that is refused later.
+        since.is_some_and(|since| alarm.passed(since + DISPUTE_AFTER))
+            && pod.verdict == Verdict::Unschedulable
+            && self.sights.is_live(Kind::Pod)
+            && self.sights.is_live(Kind::Node)
     }
 
     /// Bars groups whose new nodes turn out useless to the pods they were bought for, and says
@@ -68,7 +71,11 @@ impl Engine {
                 }
             }
         }
-        self.growth.told.disputes = disputes;
+        if self.growth.told.disputes != disputes {
+            // A disputed pod no longer keeps its node.
+            self.growth.told.disputes = disputes;
+            self.stir_shrinking();
+        }
         let until = self.now + self.settings.upkeep.backoff_reset;
         for (group, shape) in &bars {
             let barred = &mut self.fleet.groups[*group].useless_for;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bellows_model::{Key, Kind, Name, NodeId, Owner, Time};
+use bellows_model::{Cluster, Key, Kind, Name, Node, NodeId, Owner, Time};
 use bellows_nodes::{
     Consolidating, Entitlement, Keep, NodeState, Search, Seat, Shrinking, Swap, Unneeded, Want,
     consolidate,
@@ -70,6 +70,7 @@ impl Engine {
         if !self.may_consolidate(&rules, &outlook.census, alarm) {
             return;
         }
+        let idle = idle_nodes(&self.cluster, &outlook.census, unneeded);
         let search = self.search(&rules, &mut outlook, unneeded, alarm);
         let state = &mut self.shrink.consolidation;
         state.resume_at = search.resume_at.filter(|_| search.best.is_none()).unwrap_or(0);
@@ -80,7 +81,7 @@ impl Engine {
             state.next_search = self.now + BETWEEN_SEARCHES;
         }
         match search.best {
-            Some(swap) => self.start_swap(&outlook, &swap),
+            Some(swap) => self.start_swap(&outlook, &swap, idle),
             None if search.resume_at.is_none() => state.would = None,
             None => {}
         }
@@ -151,7 +152,7 @@ impl Engine {
         consolidate(&self.scene(outlook, &wants), consolidating)
     }
 
-    fn start_swap(&mut self, outlook: &Outlook, swap: &Swap) {
+    fn start_swap(&mut self, outlook: &Outlook, swap: &Swap, idle: Vec<(usize, NodeId)>) {
         let nodes = swap.nodes.iter().filter_map(|id| self.cluster.node(*id));
         let saving = Saving {
             nodes: nodes.map(|node| node.name.clone()).collect(),
@@ -169,8 +170,9 @@ impl Engine {
             }
             return;
         }
-        let (slots, _) = self.order_machines(&swap.machines, |_| Purpose::Replacement);
-        self.book(&outlook.census, &swap.seats, &slots);
+        let Swap { machines, seats, .. } = reusing(swap, idle);
+        let (slots, _) = self.order_machines(&machines, |_| Purpose::Replacement);
+        self.book(&outlook.census, &seats, &slots);
         self.shrink.consolidation.replacing = Some((saving.nodes.clone(), self.now));
         self.out.announce(News::Consolidating(saving));
         self.due.refresh = Some(self.now);
@@ -300,4 +302,36 @@ impl Engine {
             .filter(|(_, pod)| pod.ready && pod.deleted.is_none())
             .count()
     }
+}
+
+/// The ready nodes that run nothing, with their groups.
+fn idle_nodes(cluster: &Cluster, census: &Census, unneeded: &[Unneeded]) -> Vec<(usize, NodeId)> {
+    let is_idle = |it: &&Unneeded| {
+        let is_open = |node: &Node| !node.cordoned;
+        it.empty
+            && census.state(it.node) == Some(NodeState::Ready)
+            && cluster.node(it.node).is_some_and(is_open)
+    };
+    let idle = unneeded.iter().filter(is_idle);
+    idle.filter_map(|it| Some((census.group_of(it.node)?, it.node))).collect()
+}
+
+/// The same swap with idle nodes in place of new machines of their groups. A swap that was cut
+/// short leaves its replacements behind, and the next try must not buy them again.
+fn reusing(swap: &Swap, mut idle: Vec<(usize, NodeId)>) -> Swap {
+    let (mut machines, mut places) = (Vec::new(), Vec::new());
+    for &group in &swap.machines {
+        match idle.iter().position(|(of, _)| *of == group) {
+            Some(found) => places.push(Seat::Node(idle.swap_remove(found).1)),
+            None => {
+                places.push(Seat::New(machines.len()));
+                machines.push(group);
+            }
+        }
+    }
+    let seats = swap.seats.iter().map(|&(pod, seat)| match seat {
+        Seat::New(machine) => (pod, places[machine]),
+        Seat::Node(_) | Seat::Upcoming(_) => (pod, seat),
+    });
+    Swap { machines, seats: seats.collect(), ..swap.clone() }
 }

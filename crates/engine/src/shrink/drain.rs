@@ -54,7 +54,10 @@ impl Engine {
             }
             let step = match self.may_go_on(removal, id, alarm) {
                 Ok(true) => self.take_step(removal, id, census, alarm),
-                Ok(false) => Ok(Next::Wait),
+                Ok(false) => {
+                    removal.forget_inspection();
+                    Ok(Next::Wait)
+                }
                 Err(why) => Err(why),
             };
             match step {
@@ -147,6 +150,7 @@ impl Engine {
                 None => self.inspect(removal),
             },
             Stage::Releasing => {
+                self.check_is_empty(self.cluster.pods_on(id).map(|(_, pod)| pod))?;
                 removal.waiting = true;
                 self.release(removal.group, vec![removal.instance.clone()]);
                 Next::Wait
@@ -266,16 +270,19 @@ impl Engine {
         Evictions::best_effort(daemons.filter(|_| !removal.doubted).collect(), rules)
     }
 
+    fn check_is_empty<'a>(&self, mut pods: impl Iterator<Item = &'a Pod>) -> Result<(), Abort> {
+        let judge = self.judge(&[]);
+        match pods.find(|pod| judge.must_evict(pod)) {
+            Some(pod) if pod.deleted.is_some() => Err(Abort::StillRunning(pod.key())),
+            Some(pod) => Err(Abort::NewPod(pod.key())),
+            None => Ok(()),
+        }
+    }
+
     /// Passes the point of no return, if the store shows that nothing is left on the node.
     fn commit(&mut self, removal: &mut Removal, read: Inspection) -> Result<Next, Abort> {
         self.check_node_and_blockers(removal, &read)?;
-        let kinds = self.sights.live_kinds();
-        let judge = self.judge(&kinds);
-        match read.pods.iter().find(|pod| judge.must_evict(pod)) {
-            Some(pod) if pod.deleted.is_some() => return Err(Abort::StillRunning(pod.key())),
-            Some(pod) => return Err(Abort::NewPod(pod.key())),
-            None => {}
-        }
+        self.check_is_empty(read.pods.iter())?;
         if removal.committed {
             return Ok(Next::Enter(Stage::Releasing));
         }

@@ -86,6 +86,15 @@ impl Removal {
         Effect::EditNode { node: self.node.clone(), uid: self.uid.clone(), edit }
     }
 
+    /// What was read before a wait says nothing about the pods that land during it.
+    pub(super) fn forget_inspection(&mut self) {
+        match &mut self.stage {
+            Stage::Checking(read) | Stage::Confirming(read) => *read = None,
+            Stage::Releasing => self.stage = Stage::Confirming(None),
+            _ => {}
+        }
+    }
+
     pub(super) fn try_again(&mut self, now: Time) {
         self.retry.fail(now, FIRST_RETRY, LONGEST_RETRY);
     }

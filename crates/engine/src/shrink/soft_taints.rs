@@ -22,7 +22,8 @@ impl Engine {
     pub(super) fn write_soft_taints(&mut self, census: &Census, alarm: &mut Alarm) {
         let batch = self.settings.scale_down.soft_taint_batch as usize;
         let is_idle = self.shrink.soft_taints.in_flight.is_empty();
-        if self.settings.dry_run || self.shrink.surveyed_at.is_none() || !is_idle {
+        let is_current = self.shrink.surveyed_at.is_some() && self.sights.is_sure();
+        if self.settings.dry_run || !is_current || !is_idle {
             return;
         }
         let wanted = self.soft_tainted();

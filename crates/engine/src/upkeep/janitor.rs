@@ -37,8 +37,10 @@ impl Engine {
 
     fn clear_out_group(&mut self, census: &Census, index: usize, alarm: &mut Alarm) {
         let group = &self.fleet.groups[index];
-        let going = |it: &&Machine| it.counts() && it.release == Release::Asked;
-        let going = group.machines.values().filter(going).count() as u32;
+        let is_asked =
+            |it: &&Machine| it.counts() && it.life == Life::Overdue && it.release == Release::Asked;
+        let going = group.machines.values().filter(is_asked).count() as u32
+            + census.groups[index].counts.being_deleted;
         let mut above_min = census.groups[index].target.saturating_sub(group.spec.min + going);
         let mut verdicts = Vec::new();
         for (id, machine) in &group.machines {

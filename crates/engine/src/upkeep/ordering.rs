@@ -39,6 +39,7 @@ impl Engine {
         purpose: Purpose,
     ) -> (Resize, Vec<Slot>) {
         let resize = self.resize(index, count);
+        self.fleet.note_elders(index, &self.cluster);
         let (id, slots) = (self.fleet.serials.next(), self.fleet.serials.slots(count));
         let order = Order::new(id, slots.clone(), self.now, (resize.clone(), purpose));
         self.fleet.groups[index].orders.push(order);
