@@ -70,3 +70,76 @@ impl Daemon {
             .collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bellows_model::{Key, Object, Resources};
+
+    use super::*;
+    use crate::fixtures::{Fixture, NAMESPACE, NOW, PodBuilder, cluster, node, pod};
+
+    fn daemon_set(template: PodBuilder, priority_class: Option<&str>) -> Object {
+        Object::Workload(Workload {
+            kind: Kind::DaemonSet,
+            key: Key::new(NAMESPACE, "agent"),
+            uid: "agent".into(),
+            generation: 1,
+            owner: None,
+            replicas: 0,
+            held: false,
+            makes_claims: false,
+            template: Some(Box::new(template.build())),
+            template_limits: Resources::default(),
+            priority_class: priority_class.map(Into::into),
+        })
+    }
+
+    fn three_nodes() -> Fixture {
+        cluster().node(node("a").label("gpu", "yes")).node(node("b")).node(node("c"))
+    }
+
+    fn agent() -> PodBuilder {
+        pod().daemon("agent")
+    }
+
+    fn millicores(daemons: &[Daemon]) -> Vec<i64> {
+        daemons.iter().map(|daemon| daemon.pod.shape.requests.cpu).collect()
+    }
+
+    #[test]
+    fn a_declared_daemon_needs_the_more_of_its_template_and_a_live_pod() {
+        let declared = || three_nodes().object(daemon_set(pod().millicores(200), None));
+        let beside = |live| Daemon::declared(&declared().running("a", live).cluster);
+        assert_eq!(millicores(&Daemon::declared(&declared().cluster)), [200]);
+        assert_eq!(millicores(&beside(agent().millicores(100))), [200]);
+        assert_eq!(millicores(&beside(agent().millicores(300))), [300]);
+    }
+
+    #[test]
+    fn a_daemon_is_critical_if_it_is_node_critical_and_preempts() {
+        let is_critical = |template, class| {
+            Daemon::declared(&cluster().object(daemon_set(template, class)).cluster)[0].critical
+        };
+        let polite = pod().shaped(|shape| shape.never_preempts = true);
+        assert!(is_critical(pod(), Some(NODE_CRITICAL_CLASS)));
+        assert!(!is_critical(polite, Some(NODE_CRITICAL_CLASS)));
+        assert!(!is_critical(pod(), Some("system-cluster-critical")));
+    }
+
+    #[test]
+    fn an_inferred_daemon_is_its_newest_pod() {
+        let newer = agent().millicores(200).priority(NODE_CRITICAL_PRIORITY);
+        let cluster = three_nodes().running("a", agent().millicores(100));
+        let cluster = cluster.running("b", newer.with(|pod| pod.created = NOW));
+        let inferred = Daemon::inferred(&cluster.running("c", pod().cores(1)).cluster);
+        assert_eq!(millicores(&inferred), [200]);
+        assert!(inferred[0].critical);
+    }
+
+    #[test]
+    fn a_daemon_on_few_nodes_is_inferred_only_if_its_selector_explains_that() {
+        let inferred = |pod| Daemon::inferred(&three_nodes().running("a", pod).cluster).len();
+        assert_eq!(inferred(agent()), 0);
+        assert_eq!(inferred(agent().selecting("gpu", "yes")), 1);
+    }
+}

@@ -15,9 +15,10 @@ mod tests;
 use bellows_model::PodId;
 
 use crate::seating::{Seating, is_modelled};
-use crate::sim::Guest;
+use crate::sim::{Finders, Guest};
 use crate::totals::Totals;
-use crate::{Entitlement, GrowRules, Priorities, Scene, Seat};
+use crate::{Entitlement, Expander, GrowRules, Priorities, Scene, Seat};
+use cheapest::{Demerit, SMALL_PURCHASE};
 pub use refusal::{Obstacle, Refusal, Unplaced};
 pub(crate) use shop::Shop;
 
@@ -49,55 +50,64 @@ pub struct Plan {
 /// Plans seats for all the scene's wants, and the machines that those need.
 pub fn scale_up(scene: &Scene<'_>, policy: Policy<'_>) -> Plan {
     let mut seating = Seating::new(scene, scene.cluster.nodes());
-    let mut shop = Shop::new(scene, policy);
-    let wanting = seating.wanting.clone();
-    for repair in 0..=REPAIRS {
-        let mut needy = needy(&seating);
+    let (start, finders) = (seating.sim.mark(), seating.finders.clone());
+    let needy = needy(&seating).len();
+    let plan = purchase(&mut seating, Shop::new(scene, policy));
+    let is_small = needy * scene.groups.len() <= SMALL_PURCHASE;
+    if !policy.rules.expanders.is_empty() || plan.machines.is_empty() || needy == 1 || !is_small {
+        return plan;
+    }
+    // Where pods depend on each other, an early choice of zone can bind all later ones. Buying
+    // from one group at a time chooses otherwise, and is sometimes luckier.
+    seating.sim.rollback(start);
+    seating.finders = finders;
+    let other = purchase(&mut seating, Shop::new(scene, policy).by(&[Expander::LeastWaste]));
+    let demerit = |plan: &Plan| {
+        let served = plan.seats.iter().filter_map(|(pod, _)| scene.cluster.pod(*pod));
+        Demerit::of(scene, served, &plan.machines)
+    };
+    std::cmp::min_by_key(plan, other, demerit)
+}
+
+/// Buys until no further machine would give a pod a seat.
+fn purchase<'a>(seating: &mut Seating<'a>, mut shop: Shop<'a, '_>) -> Plan {
+    let (start, everyone) = (seating.sim.mark(), seating.wanting.clone());
+    // Pods that have a node already are left alone: the scheduler places them before any machine
+    // arrives. Nor is a nomination Bellows's to change.
+    let mut movable = everyone.clone();
+    movable.retain(|(guest, want)| {
+        let host = seating.sim.location(guest.id).map(|host| seating.sim.host(host));
+        want.claim != Entitlement::Nominated && host.is_none_or(|host| host.node_id.is_none())
+    });
+    for round in 0.. {
+        let mut needy = needy(seating);
         needy.retain(is_modelled);
-        let had = shop.machines().len();
-        shop.buy_for(&mut seating.sim, &mut seating.finders, needy);
-        if shop.machines().len() == had {
+        if !shop.buy_for(&mut seating.sim, &mut seating.finders, needy) {
             break;
         }
-        // Pods on nodes are left alone: the scheduler places them before any machine arrives.
-        let sim = &seating.sim;
-        let is_planned = |guest: &Guest<'_>| {
-            sim.location(guest.id).is_some_and(|host| sim.host(host).node_id.is_none())
-        };
-        let planned: Vec<_> = wanting.iter().filter(|(guest, _)| is_planned(guest)).collect();
-        let lifted = repair < REPAIRS && seating.confirm(planned.into_iter());
-        seating.seat_anywhere(wanting.iter().map(|(guest, _)| *guest));
-        if !lifted {
-            break;
+        if round < REPAIRS {
+            let guests = movable.iter().map(|(guest, _)| *guest);
+            seating.confirm(guests.filter(|it| seating.sim.location(it.id).is_some()).collect());
+        }
+        seating.seat_anywhere(everyone.iter().map(|(guest, _)| *guest));
+        if shop.return_empty(&mut seating.sim, start, everyone.iter().map(|(guest, _)| *guest)) {
+            seating.finders = Finders::default();
+            seating.seat_anywhere(everyone.iter().map(|(guest, _)| *guest));
         }
     }
-    let needy = needy(&seating);
-    let refusals = shop.refusals(&mut seating.sim, &needy);
-    Plan { refusals, ..written_out(&seating, shop.machines()) }
+    let (needy, hosts) = (needy(seating), seating.seats());
+    let seat = |guest: &Guest<'a>| Some((guest.id, hosts[seating.sim.location(guest.id)?]));
+    Plan {
+        machines: shop.machines().to_vec(),
+        seats: everyone.iter().filter_map(|(guest, _)| seat(guest)).collect(),
+        refusals: shop.refusals(&mut seating.sim, &needy),
+    }
 }
 
 fn needy<'a>(seating: &Seating<'a>) -> Vec<Guest<'a>> {
     let entitled = seating.wanting.iter().filter(|(_, want)| want.claim == Entitlement::Purchase);
     let guests = entitled.map(|(guest, _)| *guest);
     guests.filter(|guest| seating.sim.location(guest.id).is_none()).collect()
-}
-
-/// The seats, and the machines without those that a repair has left empty.
-fn written_out(seating: &Seating<'_>, bought: &[usize]) -> Plan {
-    let mut plan = Plan::default();
-    let mut seats = seating.seats();
-    for (host, seat) in seats.iter_mut().enumerate() {
-        if let Seat::New(number) = *seat
-            && seating.sim.host(host).has_guests()
-        {
-            *seat = Seat::New(plan.machines.len());
-            plan.machines.push(bought[number]);
-        }
-    }
-    for (guest, _) in &seating.wanting {
-        plan.seats.extend(seating.sim.location(guest.id).map(|host| (guest.id, seats[host])));
-    }
-    plan
 }
 
 /// The machines that bring each group up to its minimum, as far as the limits allow.

@@ -17,6 +17,8 @@ mod misfit;
 pub mod mix;
 mod price;
 mod priorities;
+#[cfg(test)]
+mod properties;
 mod readiness;
 mod rules;
 mod scene;

@@ -12,3 +12,15 @@ pub fn default_price(resources: &Resources) -> f64 {
         + PER_GIB * resources.memory as f64 / GIB as f64
         + PER_GPU * resources.gpus() as f64
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::cores;
+
+    #[test]
+    fn cores_memory_and_gpus_add_up() {
+        let price = default_price(&cores(8).gib(32).gpus(2).build().capacity);
+        assert!((price - 1.808).abs() < 1e-9, "{price}");
+    }
+}

@@ -45,3 +45,26 @@ impl Priorities {
         self.0.iter().find(|(_, pattern)| pattern.is_match(group)).map(|(priority, _)| *priority)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn level(priority: i64, pattern: &str) -> (i64, Vec<String>) {
+        (priority, vec![pattern.to_owned()])
+    }
+
+    #[test]
+    fn a_group_has_the_highest_priority_that_matches_anywhere_in_its_id() {
+        let priorities = Priorities::new([level(10, "^eu-"), level(50, "spot")]).unwrap();
+        let of = |group| priorities.of(group);
+        assert_eq!([of("eu-spot-1"), of("eu-firm"), of("us-firm")], [Some(50), Some(10), None]);
+    }
+
+    #[test]
+    fn a_bad_pattern_is_named_with_its_priority_and_the_mend() {
+        let message = Priorities::new([level(50, "*spot")]).unwrap_err().to_string();
+        assert!(message.starts_with(r#"priority 50: "*spot" is not a regular"#), "{message}");
+        assert!(message.contains("write .*") && !message.contains('\n'), "{message}");
+    }
+}

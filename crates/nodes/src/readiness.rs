@@ -86,3 +86,70 @@ fn offers_gpus(node: &Node) -> bool {
         name.contains("gpu") || name.starts_with("nvidia.com/")
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::{NodeBuilder, node};
+
+    fn rules() -> NodeRules {
+        NodeRules {
+            startup_taints: vec!["warming".into()],
+            startup_taint_prefixes: vec!["boot.example.com/".into()],
+            status_taints: vec!["noisy".into()],
+            interruption_taints: vec!["reclaimed".into()],
+            gpu_label: Some("model".into()),
+            ..NodeRules::default()
+        }
+    }
+
+    fn lack(node: NodeBuilder) -> Option<Lack> {
+        rules().lack(&node.build(), false)
+    }
+
+    #[test]
+    fn a_bad_condition_or_its_taint_is_a_lack_of_health() {
+        assert_eq!(lack(node("n").taint("dedicated")), None);
+        assert_eq!(lack(node("n").unready()), Some(Lack::Health));
+        assert_eq!(lack(node("n").with(|node| node.impaired = true)), Some(Lack::Health));
+        assert_eq!(lack(node("n").taint("node.kubernetes.io/not-ready")), Some(Lack::Health));
+    }
+
+    #[test]
+    fn a_startup_taint_is_passing_and_keeps_a_node_unready() {
+        for key in [
+            "warming",
+            "boot.example.com/disk",
+            "startup-taint.cluster-autoscaler.kubernetes.io/x",
+            "ignore-taint.cluster-autoscaler.kubernetes.io/x",
+            "node.cilium.io/agent-not-ready",
+        ] {
+            assert_eq!(lack(node("n").taint(key)), Some(Lack::Startup), "{key}");
+            assert!(rules().is_passing(&Taint::no_schedule(key)), "{key}");
+        }
+    }
+
+    #[test]
+    fn a_status_taint_is_passing_and_leaves_a_node_ready() {
+        for key in ["noisy", "reclaimed", "status-taint.cluster-autoscaler.kubernetes.io/x"] {
+            assert_eq!(lack(node("n").taint(key)), None, "{key}");
+            assert!(rules().is_passing(&Taint::no_schedule(key)), "{key}");
+        }
+        assert!(!rules().is_passing(&Taint::no_schedule("dedicated")));
+    }
+
+    #[test]
+    fn a_gpu_node_is_ready_once_it_offers_gpus_whole_or_sliced() {
+        let labelled = || node("n").label("model", "a100");
+        assert_eq!(lack(labelled()), Some(Lack::Gpus));
+        assert_eq!(rules().lack(&node("n").build(), true), Some(Lack::Gpus));
+        assert_eq!(lack(labelled().gpus(1)), None);
+        assert_eq!(lack(labelled().resource("nvidia.com/mig-1g.5gb", 7)), None);
+    }
+
+    #[test]
+    fn only_the_given_taints_announce_an_interruption() {
+        assert!(rules().is_interrupted(&node("n").taint("reclaimed").build()));
+        assert!(!rules().is_interrupted(&node("n").taint("noisy").build()));
+    }
+}

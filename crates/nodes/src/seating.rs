@@ -42,7 +42,7 @@ impl<'a> Seating<'a> {
         }
         // New pods meet the nodes as the scheduler has them: an empty upcoming machine would
         // lower the least count of a spread, and so refuse seats that are there now.
-        self.keep_bookings(&real);
+        self.keep_bookings(scene, &real);
         let unbooked = real.iter().filter(|(_, want)| want.booking.is_none());
         self.seat_anywhere(unbooked.map(|(guest, _)| *guest));
 
@@ -52,54 +52,95 @@ impl<'a> Seating<'a> {
         }
         self.first_new = self.sim.host_count();
         for wants in [&real, &spare] {
-            self.keep_bookings(wants);
-            self.confirm(wants.iter().filter(|(_, want)| want.booking.is_some()));
+            self.keep_bookings(scene, wants);
             self.seat_anywhere(wants.iter().map(|(guest, _)| *guest));
         }
     }
 
-    fn keep_bookings(&mut self, wants: &[(Guest<'a>, Want)]) {
-        for (guest, want) in wants {
-            let host = match want.booking {
-                Some(Seat::Node(node)) => self.sim.host_of(node),
-                Some(Seat::Upcoming(machine)) => self.upcoming.get(machine).copied().flatten(),
-                Some(Seat::New(_)) | None => None,
-            };
-            let Some(host) = host.filter(|_| self.sim.location(guest.id).is_none()) else {
-                continue;
-            };
-            if want.claim == Entitlement::Nominated {
-                self.sim.place(*guest, host);
-            } else if is_modelled(guest) {
-                self.sim.place_on_trust(*guest, host);
-            }
+    fn booked_host(&self, want: &Want) -> Option<HostId> {
+        match want.booking? {
+            Seat::Node(node) => self.sim.host_of(node),
+            Seat::Upcoming(machine) => *self.upcoming.get(machine)?,
+            Seat::New(_) => None,
         }
     }
 
-    /// Lifts those whose affinity or spread no longer holds, and says whether there were any.
-    pub(crate) fn confirm<'w>(&mut self, wants: impl Iterator<Item = &'w (Guest<'a>, Want)>) -> bool
-    where
-        'a: 'w,
-    {
-        let mut lifted = false;
+    /// Puts pods where they are booked, if they still fit there.
+    ///
+    /// Affinity and spread depend on the order in which machines arrive. So while a pod or those it
+    /// counts wait for a machine, they are taken to hold: a doubt must not buy a second machine.
+    fn keep_bookings(&mut self, scene: &Scene<'a>, wants: &[(Guest<'a>, Want)]) {
+        let awaits_machine = |want: &Want| match want.booking {
+            Some(Seat::Node(node)) => scene.standing(node).state == NodeState::Starting,
+            Some(Seat::Upcoming(_)) => true,
+            Some(Seat::New(_)) | None => false,
+        };
+        let mut awaited = None;
+        let mut checked = Vec::new();
         for (guest, want) in wants {
-            if want.claim != Entitlement::Nominated && self.sim.location(guest.id).is_some() {
-                lifted |= !self.sim.confirm(*guest);
+            let host = self.booked_host(want).filter(|_| self.sim.location(guest.id).is_none());
+            let Some(host) = host else { continue };
+            if want.claim == Entitlement::Nominated {
+                self.sim.place(*guest, host);
+            } else if is_modelled(guest)
+                && self.sim.place_on_trust(*guest, host)
+                && self.sim.depends_on_others(guest.class)
+                && !awaits_machine(want)
+            {
+                let awaited = awaited.get_or_insert_with(|| {
+                    let waiting = wants.iter().filter(|(_, want)| awaits_machine(want));
+                    self.sim.tallies_of(waiting.map(|(guest, _)| guest.pod))
+                });
+                if !self.sim.depends_on(guest.class, awaited) {
+                    checked.push((*guest, host));
+                }
             }
         }
-        if lifted {
+        self.replay(checked);
+    }
+
+    /// Places pods again, in any order that the filters allow, and leaves out those that have none.
+    fn replay(&mut self, mut placed: Vec<(Guest<'a>, HostId)>) {
+        if placed.is_empty() {
+            return;
+        }
+        self.finders = Finders::default();
+        placed.iter().for_each(|(guest, _)| self.sim.lift(guest.id, guest.pod));
+        loop {
+            let before = placed.len();
+            placed.retain(|&(guest, host)| {
+                let fits = self.sim.fits(guest.class, host);
+                if fits {
+                    self.sim.place(guest, host);
+                }
+                !fits
+            });
+            if placed.len() == before {
+                break;
+            }
+        }
+        // The order tried was only one of many: a pod also stays if it could have come last.
+        placed.retain(|&(guest, host)| self.sim.place_on_trust(guest, host));
+        self.confirm(placed.into_iter().map(|(guest, _)| guest).collect());
+    }
+
+    /// Lifts those whose affinity or spread no longer holds.
+    pub(crate) fn confirm(&mut self, mut guests: Vec<Guest<'a>>) {
+        loop {
+            let before = guests.len();
+            guests.retain(|guest| self.sim.confirm(*guest));
+            if guests.len() == before {
+                return;
+            }
             self.finders = Finders::default();
         }
-        lifted
     }
 
     /// Seats those that have no seat on the first host that takes them.
     pub(crate) fn seat_anywhere(&mut self, guests: impl Iterator<Item = Guest<'a>>) {
-        for guest in guests {
-            if self.sim.location(guest.id).is_none() && is_modelled(&guest) {
-                self.finders.seat(&mut self.sim, guest);
-            }
-        }
+        let unseated = guests.filter(|it| self.sim.location(it.id).is_none() && is_modelled(it));
+        let mut unseated = unseated.collect();
+        self.finders.seat_all(&mut self.sim, &mut unseated);
     }
 
     /// A host as a seat. Bought hosts are numbered in the order they were added.
@@ -151,10 +192,10 @@ fn in_order<'a>(scene: &Scene<'a>, sim: &mut Sim<'a>) -> Vec<(Guest<'a>, Want)> 
     wanting
 }
 
-/// Sorts pods by priority, then the largest first, and keeps each class together.
+/// Sorts pods by priority, then the largest first, and keeps each family together.
 pub(crate) fn urgency(guest: &Guest<'_>) -> impl Ord + use<> {
     let shape = &guest.pod.shape;
     // The bits of floats that are not negative sort as the floats do.
     let size = default_price(&shape.requests).to_bits();
-    (Reverse(shape.priority), Reverse(size), guest.class, guest.id)
+    (Reverse(shape.priority), Reverse(size), guest.family, guest.id)
 }

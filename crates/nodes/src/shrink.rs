@@ -7,6 +7,7 @@ mod blocker;
 mod budgets;
 mod consolidate;
 mod keep;
+mod moving;
 #[cfg(test)]
 mod tests;
 mod utilization;
@@ -22,6 +23,7 @@ pub use blocker::{Blocker, Judge};
 pub use budgets::Budgets;
 pub use consolidate::{Consolidating, Search, Swap, consolidate};
 pub use keep::Keep;
+use moving::Mover;
 pub use utilization::Utilization;
 
 /// What a search for unneeded nodes goes by.
@@ -146,6 +148,7 @@ struct Clearing<'a> {
     scene: Scene<'a>,
     judge: Judge<'a>,
     seating: Seating<'a>,
+    mover: Mover<'a>,
     budgets: Budgets<'a>,
     totals: Totals<'a>,
 }
@@ -164,18 +167,27 @@ impl<'a> Clearing<'a> {
         for (guest, _) in seating.wanting.iter().filter(|(guest, _)| guest.pod.node.is_some()) {
             budgets.spend_on(guest.pod);
         }
-        Self { scene: *scene, judge, seating, budgets, totals: Totals::at_least(scene) }
+        Self {
+            scene: *scene,
+            judge,
+            seating,
+            mover: Mover::default(),
+            budgets,
+            totals: Totals::at_least(scene),
+        }
     }
 
     /// Moves a node's pods elsewhere, or changes nothing and says why not.
     fn clear(&mut self, candidate: &Candidate<'a>) -> Result<(), Keep> {
         self.check_rules(candidate)?;
-        let mark = self.seating.sim.mark();
+        let (mark, host) = (self.seating.sim.mark(), self.seating.sim.host_of(candidate.id));
+        let on_it = host.into_iter().flat_map(|host| self.seating.sim.pods_on(host));
+        let gone: Vec<_> = on_it.map(|(_, pod)| pod).collect();
         let guests = self.vacate(&[candidate.id]);
         let Seating { sim, finders, .. } = &mut self.seating;
-        if let Some(stuck) = guests.iter().find(|guest| finders.seat_surely(sim, **guest).is_none())
-        {
+        if let Err(stuck) = self.mover.seat(sim, finders, &guests, &gone) {
             sim.rollback(mark);
+            host.into_iter().for_each(|host| finders.reopen(host));
             return Err(Keep::NoPlace(stuck.pod.key()));
         }
         self.totals.remove(Some(candidate.group), candidate.node);

@@ -4,6 +4,7 @@
 //! first time a pod asks for them, and kept current from then on.
 
 mod class;
+mod family;
 mod filters;
 mod finder;
 mod host;
@@ -31,6 +32,8 @@ pub(crate) struct Guest<'a> {
     pub(crate) id: PodId,
     pub(crate) pod: &'a Pod,
     pub(crate) class: ClassId,
+    /// The first class that fits exactly the same hosts. Only claims make it another.
+    pub(crate) family: ClassId,
 }
 
 /// A point in the undo log.
@@ -156,8 +159,12 @@ impl<'a> Sim<'a> {
     /// Puts a pod on a host, unchecked.
     pub(crate) fn place(&mut self, guest: Guest<'a>, host: HostId) {
         self.take_volumes(guest.class, host);
-        let from = self.relocate(guest.id, guest.pod, Some(host));
-        self.log.push(Step::Moved { id: guest.id, pod: guest.pod, from });
+        self.shift(guest.id, guest.pod, host);
+    }
+
+    fn shift(&mut self, id: PodId, pod: &'a Pod, host: HostId) {
+        let from = self.relocate(id, pod, Some(host));
+        self.log.push(Step::Moved { id, pod, from });
     }
 
     /// Takes a pod off its host.

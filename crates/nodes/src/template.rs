@@ -98,3 +98,73 @@ impl Renamed for Node {
         Self { name: name.into(), labels: self.labels.with(keys::HOSTNAME, name), ..self }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bellows_model::{Role, Taint};
+
+    use super::*;
+    use crate::fixtures::{Fixture, NOW, PodBuilder, cluster, cores, node, pod};
+
+    fn of_member(cluster: &Fixture) -> Template {
+        Template::from_member(&cluster.cluster, cluster.node_id("n"), &cluster.rules).unwrap()
+    }
+
+    fn daemon(pod: PodBuilder) -> Daemon {
+        Daemon { pod: pod.build(), critical: false }
+    }
+
+    #[test]
+    fn a_copy_keeps_the_groups_traits_and_loses_the_nodes_own() {
+        let member = node("n").zone("a").gpus(2).taint("dedicated").taint(keys::TO_BE_DELETED);
+        let member = member.taint("node.kubernetes.io/memory-pressure").unready();
+        let template = of_member(&cluster().node(member.with(|node| node.cordoned = true)));
+        let node = template.node();
+        assert_eq!(node.taints, [Taint::no_schedule("dedicated")]);
+        assert!(node.ready && !node.cordoned);
+        assert_eq!(node.labels.get(keys::ZONE), Some(&"a".into()));
+        assert_ne!(node.labels.get(keys::HOSTNAME), Some(&"n".into()));
+        assert_eq!(template.free().gpus(), 2);
+    }
+
+    #[test]
+    fn a_copy_keeps_living_daemons_and_mirrors_and_no_other_pod() {
+        let cluster = cluster()
+            .node(node("n"))
+            .running("n", pod().daemon("agent").millicores(100))
+            .running("n", pod().role(Role::Mirror).millicores(20))
+            .running("n", pod().daemon("old").cores(1).with(|pod| pod.deleted = Some(NOW)))
+            .running("n", pod().cores(2));
+        let template = of_member(&cluster);
+        assert_eq!((template.free().cpu, template.free().pods), (3880, 108));
+    }
+
+    #[test]
+    fn only_daemons_that_match_and_are_missing_are_added() {
+        let agent = || pod().daemon("agent").millicores(100);
+        let cluster = cluster().node(node("n").taint("dedicated")).running("n", agent());
+        let daemons = [
+            daemon(agent().tolerating("dedicated")),
+            daemon(pod().daemon("logs").millicores(20).tolerating("dedicated")),
+            daemon(pod().daemon("repelled").cores(1)),
+            daemon(pod().daemon("gpu").cores(1).tolerating("dedicated").selecting("gpu", "yes")),
+        ];
+        assert_eq!(of_member(&cluster).with_daemons(&daemons).free().cpu, 3880);
+    }
+
+    #[test]
+    fn a_blueprint_offers_what_is_allocatable() {
+        let machine = cores(4).with(|node| node.allocatable.cpu = 3900);
+        let template = Template::from_blueprint(&machine.blueprint());
+        assert_eq!((template.node().capacity.cpu, template.free().cpu), (4000, 3900));
+    }
+
+    #[test]
+    fn mirrors_of_one_static_pod_are_the_same_on_every_node() {
+        let mirror = |name: &str, node: &str| {
+            pod().named(&format!("{name}-{node}")).owned_by("Node", node).on(node).build()
+        };
+        assert!(same_fixture(&mirror("proxy", "n"), &mirror("proxy", "m")));
+        assert!(!same_fixture(&mirror("proxy", "n"), &mirror("etcd", "m")));
+    }
+}

@@ -74,10 +74,7 @@ impl<'a> Totals<'a> {
     pub(crate) fn at_most(scene: &Scene<'a>) -> Self {
         let mut totals = Self::of_nodes(scene);
         for &group in scene.upcoming {
-            match scene.template(group) {
-                Some(template) => totals.count(&template.node, 1),
-                None => totals.nodes += 1,
-            }
+            totals.count_machine(group, 1);
         }
         totals
     }
@@ -117,6 +114,13 @@ impl<'a> Totals<'a> {
         totals
     }
 
+    fn count_machine(&mut self, group: usize, sign: i64) {
+        match self.scene.template(group) {
+            Some(template) => self.count(&template.node, sign),
+            None => self.nodes += sign,
+        }
+    }
+
     fn count(&mut self, node: &Node, sign: i64) {
         self.nodes += sign;
         self.millicores = self.millicores.saturating_add(sign * node.capacity.cpu);
@@ -140,9 +144,15 @@ impl<'a> Totals<'a> {
         self.sizes[group] += 1;
         self.bought += 1;
         self.hourly_cost += self.scene.groups[group].price;
-        if let Some(template) = self.scene.template(group) {
-            self.count(&template.node, 1);
-        }
+        self.count_machine(group, 1);
+    }
+
+    /// Takes back an [`Self::add`].
+    pub(crate) fn cancel(&mut self, group: usize) {
+        self.sizes[group] -= 1;
+        self.bought -= 1;
+        self.hourly_cost -= self.scene.groups[group].price;
+        self.count_machine(group, -1);
     }
 
     /// Counts one node fewer.
@@ -174,7 +184,9 @@ impl<'a> Totals<'a> {
             (total.saturating_add(more) > bounds.max.saturating_mul(unit)).then_some(bounds.max)
         };
         let at_once = limits.nodes_per_scale_up;
-        self.against(&self.scene.template(index)?.node, over)
+        self.scene
+            .template(index)
+            .and_then(|template| self.against(&template.node, over))
             .or((self.bought >= at_once).then_some(Limit::NodesAtOnce(at_once)))
     }
 

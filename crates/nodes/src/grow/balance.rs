@@ -26,6 +26,8 @@ impl<'a> Shop<'a, '_> {
         load: &[Guest<'a>],
     ) -> Option<usize> {
         let groups = self.scene.groups;
+        let mut requested = Resources::default();
+        load.iter().for_each(|guest| requested += &guest.pod.shape.requests);
         let stands_in = |other: usize| {
             let (Some(balancing), Some(a), Some(b)) = (
                 &self.policy.rules.balancing,
@@ -34,12 +36,11 @@ impl<'a> Shop<'a, '_> {
             ) else {
                 return false;
             };
-            let mut requested = Resources::default();
-            load.iter().for_each(|guest| requested += &guest.pod.shape.requests);
             balancing.finds_similar(a, b)
                 && self.ranks_alike(planned, other)
+                && a.csi_limits == b.csi_limits
                 && requested.short_in(&b.free).is_none()
-                && load.iter().all(|guest| self.can_move(sim, guest.class, planned, other))
+                && load.iter().all(|guest| self.can_move(sim, guest.family, planned, other))
         };
         let choices = (0..groups.len()).filter(|&group| group == planned || stands_in(group));
         let allowed = choices.filter(|&group| self.totals.against_adding(group).is_none());

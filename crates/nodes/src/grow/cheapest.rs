@@ -6,16 +6,36 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use bellows_model::{Name, Resource, Resources, Shape};
+use bellows_model::{Name, Pod, Resource, Resources, Shape};
 use rustc_hash::FxHashMap;
 
 use super::shop::{Shop, Trial};
+use crate::Scene;
 use crate::mix::{self, Bin, Item, Packed};
 use crate::sim::{ClassId, Finders, Guest, HostId, Sim};
 
-/// Up to this many pods times groups, each group is also tried alone. That finds what the solver
-/// cannot see, such as pods that must share a node.
-const SINGLE_GROUP_WORK: usize = 20_000;
+/// Up to this many pods times groups, other ways of buying are tried as well, such as each group
+/// alone. That finds what the solver cannot see, such as pods that must share a node.
+pub(super) const SMALL_PURCHASE: usize = 20_000;
+
+/// Lower is better: more pods of each priority from the top, then a lower price, then fewer
+/// machines.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Demerit(Reverse<Vec<i32>>, i64, usize);
+
+impl Demerit {
+    pub(super) fn of<'a>(
+        scene: &Scene<'_>,
+        served: impl Iterator<Item = &'a Pod>,
+        machines: &[usize],
+    ) -> Self {
+        let mut served: Vec<i32> = served.map(|pod| pod.shape.priority).collect();
+        served.sort_unstable_by_key(|priority| Reverse(*priority));
+        let price: f64 = machines.iter().map(|&group| scene.groups[group].price).sum();
+        // In millionths, so that rounding errors do not decide between equal prices.
+        Self(Reverse(served), (price * 1e6).round() as i64, machines.len())
+    }
+}
 
 /// What makes pods interchangeable to the solver.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -44,28 +64,23 @@ impl<'a> Shop<'a, '_> {
         groups: &[usize],
     ) -> Trial<'a> {
         let first_fit = self.first_fit(sim, finders, guests, groups);
-        if first_fit.placed.len() < 2 {
+        let is_plain = matches!(guests, [only] if !sim.depends_on_others(only.class));
+        if is_plain || first_fit.placed.is_empty() {
             return first_fit;
         }
         let repacked = self.repacked(sim, finders, guests, groups, &first_fit);
         let mut trials = vec![first_fit, repacked];
-        if groups.len() > 1 && guests.len() * groups.len() <= SINGLE_GROUP_WORK {
+        if groups.len() > 1 && guests.len() * groups.len() <= SMALL_PURCHASE {
             let alone = groups.iter().map(std::slice::from_ref);
             trials.extend(alone.map(|group| self.first_fit(sim, finders, guests, group)));
         }
         trials.into_iter().min_by_key(|trial| self.demerit(trial)).unwrap_or_default()
     }
 
-    /// Lower is better: more pods of each priority from the top, then a lower price, then fewer
-    /// machines.
-    fn demerit(&self, trial: &Trial<'a>) -> (Reverse<Vec<i32>>, i64, usize) {
-        let mut served: Vec<i32> = trial.placed.iter().map(|it| it.0.pod.shape.priority).collect();
-        served.sort_unstable_by_key(|priority| Reverse(*priority));
+    fn demerit(&self, trial: &Trial<'a>) -> Demerit {
         let loads = trial.machines.iter().zip(trial.loads());
         let used: Vec<_> = loads.filter(|(_, load)| !load.is_empty()).map(|(it, _)| *it).collect();
-        let price: f64 = used.iter().map(|&group| self.scene.groups[group].price).sum();
-        // In millionths, so that rounding errors do not decide between equal prices.
-        (Reverse(served), (price * 1e6).round() as i64, used.len())
+        Demerit::of(&self.scene, trial.placed.iter().map(|(guest, _)| guest.pod), &used)
     }
 
     fn repacked(
@@ -95,7 +110,8 @@ impl<'a> Shop<'a, '_> {
             placed.retain(|&(guest, host)| sim.place_on_trust(guest, host));
             placed.retain(|&(guest, _)| sim.confirm(guest));
             packing.trial.placed = placed;
-            packing.fill(sim, guests);
+            let left = guests.iter().filter(|guest| sim.location(guest.id).is_none());
+            packing.fill(sim, left.copied().collect());
         });
         packing.trial
     }
@@ -107,7 +123,7 @@ impl<'a> Shop<'a, '_> {
         for &(guest, host) in &first_fit.placed {
             let Some(machine) = host.checked_sub(first_fit.first_host) else { continue };
             let origin = first_fit.machines[machine];
-            let item = *by_origin.entry((guest.class, origin)).or_insert_with(|| {
+            let item = *by_origin.entry((guest.family, origin)).or_insert_with(|| {
                 let likeness = self.likeness(sim, groups, guest, origin);
                 *by_likeness.entry(likeness).or_insert_with_key(|likeness| {
                     items.kinds.push((likeness.clone(), 0));
@@ -129,7 +145,7 @@ impl<'a> Shop<'a, '_> {
     ) -> Likeness<'a> {
         let most = sim.most_per_host(guest.class);
         let most_in = |&group: &usize| {
-            if self.can_move(sim, guest.class, origin, group) { most } else { 0 }
+            if self.can_move(sim, guest.family, origin, group) { most } else { 0 }
         };
         Likeness {
             requests: &guest.pod.shape.requests,
@@ -139,10 +155,11 @@ impl<'a> Shop<'a, '_> {
         }
     }
 
-    /// Whether a class could go to another group and stay in all the domains that matter to it.
-    pub(super) fn can_move(&self, sim: &Sim<'a>, class: ClassId, from: usize, to: usize) -> bool {
+    /// Whether a family could go to another group and stay in all the domains that matter to it.
+    pub(super) fn can_move(&self, sim: &Sim<'a>, family: ClassId, from: usize, to: usize) -> bool {
         let label = |group: usize, key: &str| self.scene.template(group)?.node.labels.get(key);
-        self.suits(class, to) && sim.wide_keys(class).all(|key| label(from, key) == label(to, key))
+        self.suits(family, to)
+            && sim.wide_keys(family).all(|key| label(from, key) == label(to, key))
     }
 
     fn solve(&self, groups: &[usize], items: &Items<'a>) -> Vec<Packed> {

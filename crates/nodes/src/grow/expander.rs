@@ -32,7 +32,7 @@ impl<'a> Shop<'a, '_> {
     ) -> Option<Trial<'a>> {
         let mut offers: Vec<Offer<'a>> =
             groups.iter().filter_map(|&group| self.offer(sim, finders, guests, group)).collect();
-        for &expander in &self.policy.rules.expanders {
+        for &expander in self.expanders {
             let scores: Vec<f64> = offers.iter().map(|it| self.score(expander, it)).collect();
             let best = scores.iter().copied().fold(f64::INFINITY, f64::min);
             let mut scores = scores.into_iter();

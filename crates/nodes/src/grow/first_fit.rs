@@ -1,9 +1,7 @@
 //! First fit, largest first: a machine is opened only for a pod that fits nowhere else.
 
-use rustc_hash::FxHashMap;
-
 use super::shop::{Shop, Trial};
-use crate::sim::{ClassId, Finders, Guest, HostId, Sim};
+use crate::sim::{Finders, Guest, HostId, Sim};
 use crate::totals::Totals;
 
 /// A trial in progress.
@@ -35,51 +33,45 @@ impl<'a, 'p> Shop<'a, 'p> {
         groups: &[usize],
     ) -> Trial<'a> {
         let mut packing = self.packing(sim, finders, groups);
-        sim.rehearse(|sim| packing.fill(sim, guests));
+        sim.rehearse(|sim| packing.fill(sim, guests.to_vec()));
         packing.trial
     }
 }
 
 impl<'a> Packing<'_, 'a, '_> {
-    /// Places those of the pods that have no host, as far as they can be.
-    pub(super) fn fill(&mut self, sim: &mut Sim<'a>, guests: &[Guest<'a>]) {
-        let mut left = guests.to_vec();
-        left.retain(|guest| sim.location(guest.id).is_none());
-        while !left.is_empty() {
-            let before = left.len();
-            self.one_round(sim, &mut left);
-            if left.len() == before {
-                break;
-            }
-            left.retain(|guest| sim.depends_on_others(guest.class));
+    /// Places pods that have no host, as far as they can be.
+    pub(super) fn fill(&mut self, sim: &mut Sim<'a>, mut left: Vec<Guest<'a>>) {
+        while self.one_round(sim, &mut left) {
             self.finders.forget_affinity(sim);
         }
     }
 
-    fn one_round(&mut self, sim: &mut Sim<'a>, left: &mut Vec<Guest<'a>>) {
-        let mut remaining: FxHashMap<ClassId, i64> = FxHashMap::default();
-        for guest in left.iter() {
-            *remaining.entry(guest.class).or_default() += 1;
-        }
-        let mut stuck = None;
-        left.retain(|&guest| {
-            if stuck == Some(guest.class) {
-                return true;
+    /// Leaves the pods that may yet follow others, and says whether any were placed.
+    fn one_round(&mut self, sim: &mut Sim<'a>, left: &mut Vec<Guest<'a>>) -> bool {
+        let before = self.trial.placed.len();
+        for family in std::mem::take(left).chunk_by(|a, b| a.family == b.family) {
+            let mut waiting = family;
+            while let [guest, rest @ ..] = waiting {
+                let seat = self.finders.seat(sim, *guest);
+                let Some(host) = seat.or_else(|| self.open_for(sim, *guest, waiting.len() as i64))
+                else {
+                    if sim.depends_on_others(guest.class) {
+                        left.extend_from_slice(waiting);
+                    }
+                    break;
+                };
+                self.trial.placed.push((*guest, host));
+                waiting = rest;
             }
-            let alike = remaining.entry(guest.class).or_default();
-            let host = self.finders.seat(sim, guest).or_else(|| self.open_for(sim, guest, *alike));
-            *alike -= 1;
-            self.trial.placed.extend(host.map(|host| (guest, host)));
-            stuck = host.is_none().then_some(guest.class);
-            host.is_none()
-        });
+        }
+        self.trial.placed.len() > before
     }
 
     /// Opens the best machine for a pod of which `alike` are waiting, and puts the pod on it.
     fn open_for(&mut self, sim: &mut Sim<'a>, guest: Guest<'a>, alike: i64) -> Option<HostId> {
         let (shop, class) = (self.shop, guest.class);
         let mut offers = Vec::new();
-        for &group in self.groups.iter().filter(|&&group| shop.suits(class, group)) {
+        for &group in self.groups.iter().filter(|&&group| shop.suits(guest.family, group)) {
             let Some(template) = shop.scene.template(group) else { continue };
             let holds = guest.pod.shape.requests.times_in(&template.free).unwrap_or(alike);
             let holds = holds.min(alike).min(sim.most_per_host(class).into()).max(1);

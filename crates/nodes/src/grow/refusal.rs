@@ -110,6 +110,7 @@ impl<'a> Shop<'a, '_> {
             .map(Obstacle::Misfit)
             .or_else(|| group.useless_for.contains(&guest.pod.shape).then_some(Obstacle::Useless))
             .or_else(|| group.hold.clone().map(Obstacle::Hold))
+            .or_else(|| group.template.is_none().then_some(Obstacle::Hold(Hold::Unknown)))
             .or_else(|| self.totals.against_adding(index).map(Obstacle::Limit))
             .unwrap_or(Obstacle::Unsettled)
     }

@@ -3,15 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use bellows_model::Time;
+use bellows_model::{PodId, Time};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Policy;
-use crate::Scene;
-use crate::sim::{ClassId, Finders, Guest, Host, HostId, Sim};
+use crate::sim::{ClassId, Finders, Guest, Host, HostId, Mark, Sim};
 use crate::totals::Totals;
+use crate::{Expander, Scene};
 
 /// A purchase that was rehearsed and undone.
 #[derive(Debug, Default)]
@@ -45,12 +45,14 @@ impl<'a> Trial<'a> {
 pub(crate) struct Shop<'a, 'p> {
     pub(super) scene: Scene<'a>,
     pub(super) policy: Policy<'p>,
+    /// With none, it buys the cheapest mix.
+    pub(super) expanders: &'p [Expander],
     pub(super) totals: Totals<'a>,
     pub(super) dice: StdRng,
     /// When the oldest of the pods in hand was created.
     pub(super) waiting_since: Option<Time>,
     machines: Vec<usize>,
-    /// For each class, whether an empty machine of each group would suit it.
+    /// For each family, whether an empty machine of each group would suit it.
     suited: FxHashMap<ClassId, Vec<bool>>,
 }
 
@@ -59,6 +61,7 @@ impl<'a, 'p> Shop<'a, 'p> {
         Self {
             scene: *scene,
             policy,
+            expanders: &policy.rules.expanders,
             totals: Totals::at_most(scene),
             dice: StdRng::seed_from_u64(policy.seed),
             waiting_since: None,
@@ -67,39 +70,77 @@ impl<'a, 'p> Shop<'a, 'p> {
         }
     }
 
+    /// Chooses by other expanders than the policy's.
+    pub(super) fn by(self, expanders: &'p [Expander]) -> Self {
+        Self { expanders, ..self }
+    }
+
     /// The group of each machine bought, in the order that their hosts were added.
     pub(crate) fn machines(&self) -> &[usize] {
         &self.machines
     }
 
-    /// Adds hosts for pods that have none, and places the pods.
+    /// Adds hosts for pods that fit none, places the pods, and says whether there were any.
     pub(crate) fn buy_for(
         &mut self,
         sim: &mut Sim<'a>,
         finders: &mut Finders,
         mut guests: Vec<Guest<'a>>,
-    ) {
+    ) -> bool {
         if guests.is_empty() {
-            return;
+            return false;
         }
         self.learn_what_suits(sim, &guests);
-        guests.retain(|guest| self.suited[&guest.class].contains(&true));
+        guests.retain(|guest| self.suited[&guest.family].contains(&true));
         self.waiting_since = guests.iter().map(|guest| guest.pod.created).min();
-        let tiers = self.tiers(&guests);
+        let (tiers, at_first) = (self.tiers(&guests), guests.len());
         // Going back to the first tier after each purchase lets a spread alternate between tiers.
-        while let Some(trial) =
-            tiers.iter().find_map(|tier| self.choose(sim, finders, &guests, tier))
+        while !guests.is_empty()
+            && let Some(trial) =
+                tiers.iter().find_map(|tier| self.choose(sim, finders, &guests, tier))
         {
-            let waiting = guests.len();
-            self.carry_out(sim, &trial);
-            finders.forget_affinity(sim);
-            guests.retain(|guest| {
-                sim.location(guest.id).is_none() && finders.seat(sim, *guest).is_none()
-            });
-            if guests.is_empty() || guests.len() == waiting {
+            let (waiting, start, bought) = (guests.len(), sim.mark(), self.machines.len());
+            let placed = self.carry_out(sim, &trial);
+            guests.retain(|guest| !placed.contains(&guest.id));
+            if guests.len() == waiting {
+                sim.rollback(start);
+                self.machines.drain(bought..).for_each(|group| self.totals.cancel(group));
                 break;
             }
+            finders.seat_all(sim, &mut guests);
         }
+        guests.len() < at_first
+    }
+
+    /// Gives back the machines that hold no pod, and says whether there were any. All were bought
+    /// after `start`, and `guests` are all the pods that have moved since.
+    pub(crate) fn return_empty(
+        &mut self,
+        sim: &mut Sim<'a>,
+        start: Mark,
+        guests: impl Iterator<Item = Guest<'a>>,
+    ) -> bool {
+        let first_host = sim.host_count() - self.machines.len();
+        if (first_host..sim.host_count()).all(|host| sim.host(host).has_guests()) {
+            return false;
+        }
+        let places: Vec<_> = guests.map(|guest| (guest, sim.location(guest.id))).collect();
+        let is_used = |host: HostId| sim.host(host).has_guests();
+        let used: Vec<bool> = (first_host..sim.host_count()).map(is_used).collect();
+        sim.rollback(start);
+        let mut hosts = Vec::new();
+        for (group, is_used) in std::mem::take(&mut self.machines).into_iter().zip(used) {
+            self.totals.cancel(group);
+            hosts.push(if is_used { self.buy(sim, group) } else { None });
+        }
+        for (guest, was) in places {
+            let renumbered = |it: HostId| it.checked_sub(first_host).map_or(was, |new| hosts[new]);
+            match was.and_then(renumbered) {
+                Some(host) => sim.place(guest, host),
+                None => sim.lift(guest.id, guest.pod),
+            }
+        }
+        true
     }
 
     fn choose(
@@ -109,7 +150,7 @@ impl<'a, 'p> Shop<'a, 'p> {
         guests: &[Guest<'a>],
         groups: &[usize],
     ) -> Option<Trial<'a>> {
-        let trial = if self.policy.rules.expanders.is_empty() {
+        let trial = if self.expanders.is_empty() {
             self.cheapest(sim, finders, guests, groups)
         } else {
             self.by_expanders(sim, finders, guests, groups)?
@@ -117,8 +158,8 @@ impl<'a, 'p> Shop<'a, 'p> {
         (!trial.machines.is_empty()).then_some(trial)
     }
 
-    pub(super) fn suits(&self, class: ClassId, group: usize) -> bool {
-        self.suited.get(&class).is_some_and(|groups| groups[group])
+    pub(super) fn suits(&self, family: ClassId, group: usize) -> bool {
+        self.suited.get(&family).is_some_and(|groups| groups[group])
     }
 
     /// Adds an empty machine of a group to the simulation.
@@ -132,7 +173,7 @@ impl<'a, 'p> Shop<'a, 'p> {
             let samples: Vec<_> =
                 (0..groups.len()).map(|group| self.add_host(sim, group)).collect();
             for guest in guests {
-                self.suited.entry(guest.class).or_insert_with(|| {
+                self.suited.entry(guest.family).or_insert_with(|| {
                     let suits = groups.iter().zip(&samples).map(|(group, sample)| {
                         group.hold.is_none()
                             && !group.useless_for.contains(&guest.pod.shape)
@@ -151,7 +192,7 @@ impl<'a, 'p> Shop<'a, 'p> {
         let priorities = self.policy.priorities.filter(|_| self.policy.rules.expanders.is_empty());
         let mut tiers: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for (index, group) in self.scene.groups.iter().enumerate() {
-            if guests.iter().any(|guest| self.suits(guest.class, index)) {
+            if guests.iter().any(|guest| self.suits(guest.family, index)) {
                 let failed_at = group.failed_at.filter(|at| Some(*at) >= self.waiting_since);
                 let priority = priorities.and_then(|priorities| priorities.of(&group.id));
                 tiers.entry((failed_at, Reverse(priority))).or_default().push(index);
@@ -160,23 +201,24 @@ impl<'a, 'p> Shop<'a, 'p> {
         tiers.into_values().collect()
     }
 
-    /// Does for real what a trial rehearsed.
-    fn carry_out(&mut self, sim: &mut Sim<'a>, trial: &Trial<'a>) {
+    /// Does for real what a trial rehearsed, and returns the pods that were placed.
+    fn carry_out(&mut self, sim: &mut Sim<'a>, trial: &Trial<'a>) -> FxHashSet<PodId> {
         let mut hosts = Vec::new();
         for (&planned, load) in trial.machines.iter().zip(trial.loads()) {
             let group = self.balanced(sim, planned, &load).filter(|_| !load.is_empty());
-            hosts.push(group.and_then(|group| {
-                let host = self.add_host(sim, group)?;
-                self.totals.add(group);
-                self.machines.push(group);
-                Some(host)
-            }));
+            hosts.push(group.and_then(|group| self.buy(sim, group)));
         }
-        for &(guest, host) in &trial.placed {
+        let placed = trial.placed.iter().filter(|&&(guest, host)| {
             let host = host.checked_sub(trial.first_host).map_or(Some(host), |new| hosts[new]);
-            if let Some(host) = host {
-                sim.place_on_trust(guest, host);
-            }
-        }
+            host.is_some_and(|host| sim.place_on_trust(guest, host))
+        });
+        placed.map(|(guest, _)| guest.id).collect()
+    }
+
+    fn buy(&mut self, sim: &mut Sim<'a>, group: usize) -> Option<HostId> {
+        let host = self.add_host(sim, group)?;
+        self.totals.add(group);
+        self.machines.push(group);
+        Some(host)
     }
 }

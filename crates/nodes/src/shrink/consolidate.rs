@@ -4,12 +4,15 @@ use std::time::Duration;
 
 use bellows_model::{Cluster, NodeId, Pod, PodId};
 
-use super::{Blocker, Candidate, Clearing, Keep, Shrinking, candidate};
+use super::{Blocker, Candidate, Clearing, Shrinking, candidate};
 use crate::grow::{Policy, Shop};
+use crate::sim::Finders;
 use crate::{GrowRules, NodeState, Priorities, Scene, Seat, default_price};
 
 /// One search rehearses moving about this many pods, and the next goes on where it stopped.
 const PODS_A_SEARCH: usize = 3000;
+/// Ruling a set out by its price or its budgets is this much less work than rehearsing it.
+const CHECKS_A_REHEARSAL: usize = 30;
 /// The most nodes that one swap replaces.
 const LARGEST_SWAP: usize = 32;
 /// Less than this an hour is a rounding error, not a saving.
@@ -77,10 +80,13 @@ pub fn consolidate<'a>(scene: &Scene<'a>, rules: Consolidating<'a>) -> Search {
             break;
         }
         // Even a node with one pod costs a look at every group.
-        work += set.iter().map(|it| scene.cluster.pods_on(it.id).count() + 30).sum::<usize>();
+        let size: usize = set.iter().map(|it| scene.cluster.pods_on(it.id).count() + 30).sum();
         let to_beat = search.best.as_ref().map_or(0.0, Swap::saving) + LEAST_SAVING;
-        if let Some(swap) = clearing.rehearse_swap(set, rules, to_beat) {
-            search.best = Some(swap);
+        if clearing.price_of(set) > to_beat && clearing.may_go_together(set) {
+            search.best = clearing.rehearse_swap(set, rules, to_beat).or(search.best);
+            work += size;
+        } else {
+            work += size / CHECKS_A_REHEARSAL;
         }
     }
     search
@@ -89,12 +95,14 @@ pub fn consolidate<'a>(scene: &Scene<'a>, rules: Consolidating<'a>) -> Search {
 /// The nodes that may be disrupted, those that waste the largest share of their price first.
 fn candidates<'a>(clearing: &Clearing<'a>, rules: Consolidating<'a>) -> Vec<Candidate<'a>> {
     let scene = &clearing.scene;
+    let may_disrupt =
+        |pod| Blocker::of_disruption(scene.cluster, pod, rules.evict_last_ready).is_none();
     let is_eligible = |it: &Candidate<'a>| {
         scene.standing(it.id).state == NodeState::Ready
             && !it.node.do_not_disrupt
             && it.node.created + rules.min_node_age <= scene.now
             && clearing.check_rules(it).is_ok()
-            && disruption_blocker(clearing, it.id, rules.evict_last_ready).is_none()
+            && scene.cluster.pods_on(it.id).all(|(_, pod)| may_disrupt(pod))
     };
     let nodes = scene.cluster.nodes();
     let all = nodes.filter_map(|(id, node)| candidate(scene, rules.shrinking, id, node)?.ok());
@@ -105,18 +113,6 @@ fn candidates<'a>(clearing: &Clearing<'a>, rules: Consolidating<'a>) -> Vec<Cand
         (used / scene.groups[it.group].price.max(LEAST_SAVING)).abs().to_bits()
     });
     candidates
-}
-
-fn disruption_blocker(
-    clearing: &Clearing<'_>,
-    node: NodeId,
-    evict_last_ready: bool,
-) -> Option<Keep> {
-    let cluster = clearing.scene.cluster;
-    cluster.pods_on(node).find_map(|(_, pod)| {
-        let blocker = Blocker::of_disruption(cluster, pod, evict_last_ready)?;
-        Some(Keep::Blocked(pod.key(), blocker))
-    })
 }
 
 impl Blocker {
@@ -161,17 +157,14 @@ fn sets<'a>(candidates: &[Candidate<'a>], largest: usize) -> Vec<Vec<Candidate<'
 }
 
 impl<'a> Clearing<'a> {
-    /// What replacing these nodes would come to, if it is allowed and saves more than `to_beat`.
+    /// What replacing these nodes would come to, if it saves more than `to_beat`.
     fn rehearse_swap(
         &mut self,
         set: &[Candidate<'a>],
         rules: Consolidating<'a>,
         to_beat: f64,
     ) -> Option<Swap> {
-        let price_before: f64 = set.iter().map(|it| self.scene.groups[it.group].price).sum();
-        if price_before <= to_beat || !self.may_go_together(set) {
-            return None;
-        }
+        let price_before = self.price_of(set);
         let nodes: Vec<NodeId> = set.iter().map(|candidate| candidate.id).collect();
         let mark = self.seating.sim.mark();
         let reseated = self.reseat(&nodes, rules);
@@ -181,6 +174,10 @@ impl<'a> Clearing<'a> {
         let price_after = machines.iter().map(|&group| self.scene.groups[group].price).sum();
         let swap = Swap { nodes, machines, seats, price_before, price_after };
         (swap.saving() > to_beat.max(rules.min_saving * price_before)).then_some(swap)
+    }
+
+    fn price_of(&self, set: &[Candidate<'a>]) -> f64 {
+        set.iter().map(|candidate| self.scene.groups[candidate.group].price).sum()
     }
 
     fn may_go_together(&self, set: &[Candidate<'a>]) -> bool {
@@ -198,9 +195,9 @@ impl<'a> Clearing<'a> {
     /// Empties the nodes and finds every pod a seat, buying the cheapest machines where it must.
     fn reseat(&mut self, nodes: &[NodeId], rules: Consolidating<'a>) -> Option<Reseated> {
         let guests = self.vacate(nodes);
-        let (sim, mut finders) = (&mut self.seating.sim, crate::sim::Finders::default());
+        let (sim, mut finders) = (&mut self.seating.sim, Finders::default());
         let mut left = guests.clone();
-        left.retain(|guest| finders.seat(sim, *guest).is_none());
+        finders.seat_all(sim, &mut left);
 
         let cheapest = GrowRules::default();
         let policy = Policy { rules: &cheapest, priorities: rules.priorities, seed: 0 };

@@ -77,8 +77,8 @@ impl<'a> Classes<'a> {
         Self {
             all: Vec::new(),
             families: FxHashMap::default(),
-of_mounters: FxHashMap::default(),
-claims: ClaimReader::default(),
+            of_mounters: FxHashMap::default(),
+            claims: ClaimReader::default(),
             terms,
             terms_by_selector,
             reaches: Vec::new(),
@@ -178,7 +178,7 @@ impl<'a> Sim<'a> {
             apart,
             mounts: Mounts::of(cluster, id, pod),
             most_per_host: most_per_host(cluster, pod),
-has_peculiar_claims: signature.claims.is_err(),
+            has_peculiar_claims: signature.claims.is_err(),
         }
     }
 
@@ -196,6 +196,16 @@ has_peculiar_claims: signature.claims.is_err(),
     pub(crate) fn depends_on_others(&self, class: ClassId) -> bool {
         let class = self.classes.get(class);
         !class.near.is_empty() || !class.spread.is_empty()
+    }
+
+    /// Whether a placed pod's affinity would let it in where it is.
+    pub(crate) fn has_its_peers(&self, guest: Guest<'a>) -> bool {
+        let (class, tallies) = (self.classes.get(guest.class), &self.tallies);
+        let (host, itself) = (self.location(guest.id), u32::from(class.may_go_first));
+        let around = |tally| Some(tallies.count(tally, tallies.domain(tally, host?)?));
+        let is_alone = |&tally: &TallyId| around(tally) == Some(1) && tallies.domains(tally) == 1;
+        class.near.iter().all(|&tally| around(tally) > Some(itself))
+            || (class.may_go_first && class.near.iter().all(is_alone))
     }
 
     /// The tallies that count any of these pods.

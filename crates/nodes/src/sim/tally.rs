@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use bellows_model::{Cluster, Name, Node, Pod, PodSelector, PodTerm, SelectorIndex, Shape, Spread, keys};
+use bellows_model::{
+    Cluster, Name, Node, Pod, PodSelector, PodTerm, SelectorIndex, Shape, Spread, keys,
+};
 use rustc_hash::FxHashMap;
 
 use super::topology::{Domain, Scope, ScopeRule, Topology, decrement};
@@ -254,6 +256,11 @@ impl<'a> Tallies<'a> {
         let topology = &self.topologies[self.all[id].subject.topology];
         let domain = node.labels.get(topology.key).and_then(|value| topology.by_value.get(value));
         domain.map_or(0, |domain| self.count(id, *domain))
+    }
+
+    /// How many domains have any of the pods.
+    pub(super) fn domains(&self, id: TallyId) -> usize {
+        self.all[id].counts.len()
     }
 
     pub(super) fn is_empty(&self, id: TallyId) -> bool {
