@@ -32,7 +32,7 @@ async fn the_cheapest_mix_is_bought_up_to_the_hourly_limit() {
     let stage = stage([group("small", 4, 16), group("large", 16, 64)]).await;
     let prices = stage.folder().join("prices.yaml");
     std::fs::write(&prices, "small: 1\nlarge: 3\n").unwrap();
-    stage.create(pod("web").cpu("4").deployment(5)).await;
+    stage.create(pod("web").cpu("3500m").deployment(5)).await;
     await_refused(&stage, 5).await;
 
     let prices = format!("--prices={}", prices.display());

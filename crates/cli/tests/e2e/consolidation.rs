@@ -16,7 +16,7 @@ async fn a_dear_node_is_replaced_first_and_its_pods_are_never_all_down() {
     let _bellows = stage.bellows(&[&SHRINK[..], &[consolidate]].concat()).await;
 
     await_event(&stage, "Consolidating", "dear-1 into new machines of cheap").await;
-    for_a_while("the node is left alone", async || is_unmarked(&stage, "dear-1").await).await;
+    for_a_while("the drain waits", async || !is_being_removed(&stage, "dear-1").await).await;
     stage.cloud.set_supply("cheap", Supply::Normal);
     await_ready(&stage, 1).await;
     for_a_while("the last Ready pod stays", async || stage.kubelets.ready_count() == 1).await;

@@ -84,6 +84,6 @@ async fn a_leader_exits_when_another_holds_its_lease() {
     stage.patch(Kind::LEASE, LEASE, json!({"spec": {"holderIdentity": "rival"}})).await;
 
     assert_eq!(bellows.exit().await.code(), Some(1));
-    assert!(bellows.log().contains("rival"));
+    assert!(bellows.log().contains("another replica has taken it"));
     assert_eq!(holder(&stage).await, "rival");
 }

@@ -30,7 +30,7 @@ async fn a_wrong_kubeconfig_is_named_with_its_mend() {
     let lost = user_with(&stage, |config| config["current-context"] = "elsewhere".into()).await;
     let mut bellows = stage.spawn(&lost, &[]).unwrap();
     assert_eq!(bellows.exit().await.code(), Some(2));
-    assert!(bellows.log().contains("elsewhere") && bellows.log().contains("--context"));
+    assert!(bellows.log().contains("elsewhere") && bellows.log().contains("get-contexts"));
 
     let token = "a-token-that-has-expired";
     let stale =

@@ -11,7 +11,7 @@ use crate::support::*;
 async fn stage_with_a_tight_plan() -> Stage {
     let mut stage = stage([slow_group()]).await;
     stage.stop(Component::Scheduler);
-    for (name, cpu) in [("a", "1500m"), ("b", "1500m"), ("c", "2500m"), ("d", "2500m")] {
+    for (name, cpu) in [("a", "1500m"), ("b", "1500m"), ("c", "2200m"), ("d", "2200m")] {
         stage.create(pod(name).cpu(cpu)).await;
     }
     stage

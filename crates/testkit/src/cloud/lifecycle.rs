@@ -12,6 +12,8 @@ use crate::objects::{is_finished, is_terminating, items, key};
 use crate::{Api, Kind, node};
 
 const RETRY: Duration = Duration::from_millis(200);
+/// A CSINode follows its Node. Only it makes the scheduler retry a pod that met a volume limit.
+const DRIVER_START: Duration = Duration::from_secs(1);
 
 pub(super) async fn boot(cloud: Arc<Shared>, group: Group, machine: Machine) {
     sleep(group.boot_time).await;
@@ -43,7 +45,10 @@ async fn join(cloud: &Shared, group: &Group, machine: &Machine) {
     if !cloud.ledger().is_booting(id) {
         return;
     }
-    for object in group.csi_node(node, id).into_iter().chain([group.fresh_node(node, id)]) {
+    let object = group.fresh_node(node, id);
+    persist(|| cloud.api.create(&object)).await;
+    if let Some(object) = group.csi_node(node, id) {
+        sleep(DRIVER_START).await;
         persist(|| cloud.api.create(&object)).await;
     }
     if cloud.ledger().finish_boot(id, Status::Running) {
