@@ -5,6 +5,7 @@ mod buffers;
 mod demand;
 mod expected;
 mod feedback;
+mod letdown;
 mod quota;
 mod steering;
 
@@ -84,6 +85,7 @@ impl Engine {
         let moving = pods.filter(|pod| pod.node.is_some()).map(|pod| pod.uid.clone());
         self.growth.unseated =
             moving.filter(|uid| !self.growth.bookings.contains_key(uid)).collect();
+        self.await_disputes(&mut alarm);
         self.explain_refusals(plan.refusals);
         self.save(&mut alarm);
         self.steer_all();

@@ -20,6 +20,10 @@ impl Outbox {
         self.push(Effect::Notice(Notice { subject: subject.into(), news }));
     }
 
+    pub(crate) fn tell_all(&mut self, notices: Vec<(Subject, News)>) {
+        notices.into_iter().for_each(|(subject, news)| self.tell(subject, news));
+    }
+
     /// Tells of something that concerns no one pod or node.
     pub(crate) fn announce(&mut self, news: News) {
         self.tell(Subject::Autoscaler, news);

@@ -16,6 +16,8 @@ pub(crate) struct Machine {
     pub(crate) missing_since: Option<Time>,
     pub(crate) release: Release,
     pub(crate) release_retry: Retry,
+    /// Whether its removal was counted and announced.
+    pub(crate) was_removed: bool,
     /// Whether it was said why it is kept without a Node.
     pub(crate) explained: bool,
 }
@@ -55,6 +57,7 @@ impl Machine {
             missing_since: None,
             release: Release::None,
             release_retry: Retry::default(),
+            was_removed: false,
             explained: false,
         }
     }

@@ -21,6 +21,8 @@ const WRITES: u32 = 4;
 pub(crate) struct Hints {
     /// By the pod's UID.
     sent: FxHashMap<Name, Sent>,
+    /// The pods whose hints went out of date on their way, and are looked at again once answered.
+    overtaken: FxHashMap<Name, PodId>,
 }
 
 #[derive(Debug)]
@@ -66,12 +68,11 @@ impl Engine {
     }
 
     pub(crate) fn hinted(&mut self, uid: &Name, written: bool) {
+        let overtaken = self.growth.hints.overtaken.remove(uid);
         if let Some(sent) = self.growth.hints.sent.get_mut(uid) {
             sent.in_flight = false;
             sent.pod_is_current |= !written;
-            if self.stopping && sent.aim.is_some() {
-                self.steer_all();
-            }
+            self.steer(overtaken.as_slice());
         }
     }
 
@@ -80,7 +81,7 @@ impl Engine {
             return;
         }
         let targets = self.targets();
-        for pod in pods.iter().filter_map(|id| self.cluster.pod(*id)) {
+        for (id, pod) in pods.iter().filter_map(|id| Some((*id, self.cluster.pod(*id)?))) {
             let is_foreign = pod.nominated_node.is_some() && !pod.is_hinted();
             if pod.is_virtual() || is_foreign {
                 continue;
@@ -90,7 +91,12 @@ impl Engine {
             let node = aim.as_ref().map(|(node, _)| node.clone());
             let writes = earlier.filter(|sent| sent.aim == aim).map_or(0, |sent| sent.writes);
             let is_needed = match earlier {
-                Some(sent) if sent.in_flight => false,
+                Some(sent) if sent.in_flight => {
+                    if sent.aim != aim || (sent.pod_is_current && pod.nominated_node != node) {
+                        self.growth.hints.overtaken.insert(pod.uid.clone(), id);
+                    }
+                    false
+                }
                 Some(sent) if !sent.pod_is_current => sent.aim != aim,
                 _ => pod.nominated_node != node || pod.hinted_node != node,
             };

@@ -162,7 +162,8 @@ impl Engine {
                 .map(|&group| outlook.groups[group].id.clone())
                 .collect(),
             before: swap.price_before,
-            after: swap.price_after,
+            // An empty sum is a negative zero, which would print with its sign.
+            after: swap.price_after.abs(),
         };
         if self.settings.dry_run {
             if self.shrink.consolidation.would.replace(saving.clone()).as_ref() != Some(&saving) {

@@ -97,7 +97,7 @@ impl Engine {
         if removal.retry.failures > MOST_FAILURES {
             return Err(Abort::Api("the node could not be read or committed".to_owned()));
         }
-        self.check_annotations(id)?;
+        self.check_annotations(removal, id)?;
         removal.unsure_since = (!is_sure).then(|| removal.unsure_since.unwrap_or(self.now));
         match removal.unsure_since {
             Some(since) if alarm.passed(since + PATIENCE_WHEN_UNSURE) => Err(Abort::Unsure),
@@ -106,16 +106,22 @@ impl Engine {
     }
 
     /// People can protect a node or a pod at any moment of a drain.
-    fn check_annotations(&self, id: NodeId) -> Result<(), Abort> {
-        if self.cluster.node(id).is_some_and(|node| node.scale_down_disabled) {
+    fn check_annotations(&self, removal: &Removal, id: NodeId) -> Result<(), Abort> {
+        let is_optional = removal.cause == Cause::Consolidated;
+        let is_exempt =
+            |node: &Node| node.scale_down_disabled || (is_optional && node.do_not_disrupt);
+        if self.cluster.node(id).is_some_and(is_exempt) {
             return Err(Abort::Keep(Keep::Disabled));
         }
-        let is_protected =
-            |pod: &Pod| pod.safe_to_evict == SafeToEvict::No && pod.deleted.is_none();
-        match self.cluster.pods_on(id).find(|(_, pod)| is_protected(pod)) {
-            Some((_, pod)) => Err(Abort::Keep(Keep::Blocked(pod.key(), Blocker::Annotated))),
-            None => Ok(()),
+        for (_, pod) in self.cluster.pods_on(id).filter(|(_, pod)| pod.deleted.is_none()) {
+            if pod.safe_to_evict == SafeToEvict::No {
+                return Err(Abort::Keep(Keep::Blocked(pod.key(), Blocker::Annotated)));
+            }
+            if is_optional && pod.do_not_disrupt {
+                return Err(Abort::Keep(Keep::Blocked(pod.key(), Blocker::DoNotDisrupt)));
+            }
         }
+        Ok(())
     }
 
     fn take_step(

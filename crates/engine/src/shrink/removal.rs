@@ -37,6 +37,8 @@ pub(crate) struct Removal {
     pub(super) committed: bool,
     /// Whether some call to delete the machine may have been carried out.
     pub(super) doubted: bool,
+    /// Whether it is committed, and a try to finish it has failed.
+    is_stuck: bool,
     /// Whether it waits for its turn among the nodes of one consolidation.
     pub(super) queued: bool,
     pub(super) unsure_since: Option<Time>,
@@ -74,7 +76,7 @@ impl Removal {
     /// Whether it counts against the limit on parallel removals. One that the cloud keeps failing
     /// must not stop all others.
     pub(super) fn takes_a_turn(&self) -> bool {
-        !self.is_being_undone() && !self.doubted
+        !self.is_being_undone() && !self.doubted && !self.is_stuck
     }
 
     pub(super) fn is_draining(&self) -> bool {
@@ -113,6 +115,7 @@ impl Engine {
             waiting: false,
             committed: cause == Cause::Committed,
             doubted: cause == Cause::Committed,
+            is_stuck: false,
             queued: cause == Cause::Consolidated,
             cause,
             unsure_since: None,
@@ -168,7 +171,7 @@ impl Engine {
         if removal.committed {
             removal.try_again(self.now);
             removal.stage = Stage::Settling(removal.retry.not_before);
-            if removal.retry.failures == 1 {
+            if !std::mem::replace(&mut removal.is_stuck, true) {
                 self.out.tell(removal.subject(), News::RemovalStuck(why.to_string()));
             }
             return;
@@ -257,6 +260,7 @@ impl Engine {
             let machine = self.fleet.machine(instance).map(|(_, machine)| machine);
             removal.stage =
                 Stage::Settling(machine.map_or(self.now, |it| it.release_retry.not_before));
+            removal.is_stuck = true;
             self.out.tell(removal.subject(), News::RemovalStuck(error));
         }
         self.shrink.removals.insert(node, removal);
@@ -271,6 +275,11 @@ impl Engine {
     }
 
     pub(super) fn finish(&mut self, removal: &Removal) {
+        // A deletion that the cloud ignored is asked for again, and is still the same removal.
+        let machine = self.fleet.machine_mut(&removal.instance);
+        if machine.is_some_and(|machine| std::mem::replace(&mut machine.was_removed, true)) {
+            return;
+        }
         let reason = match removal.cause {
             Cause::Unready(_) => "unready",
             Cause::Consolidated => "consolidated",

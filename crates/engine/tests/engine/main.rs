@@ -1,0 +1,18 @@
+//! The engine through its public API, in a [`world`] whose watchdog checks every effect.
+
+mod buffers;
+mod chaos;
+mod commitment;
+mod consolidation;
+mod demand;
+mod draining;
+mod dry_run;
+mod failures;
+mod hints;
+mod new_nodes;
+mod ordering;
+mod pauses;
+mod proactive;
+mod scale_down;
+mod status;
+mod world;
