@@ -6,7 +6,8 @@ use bellows_model::{Pod, SelectorIndex};
 
 use crate::sim::{Finders, Guest, HostId, Sim};
 
-/// Remembers the moved pods that have pod affinity, so that later moves do not take their peers.
+/// Remembers the moved pods whose affinity or spread counts others, so that later moves do not
+/// take away the pods that their seats rest on.
 #[derive(Default)]
 pub(super) struct Mover<'a> {
     followers: Vec<Guest<'a>>,
@@ -30,8 +31,10 @@ impl<'a> Mover<'a> {
             return Err(stuck);
         }
         for guest in guests {
-            if let Some(term) = guest.pod.shape.affinity.first() {
-                self.by_peer.insert(&term.sought(), self.followers.len());
+            let (shape, number) = (&guest.pod.shape, self.followers.len());
+            shape.affinity.iter().for_each(|term| self.by_peer.insert(&term.sought(), number));
+            shape.spread.iter().for_each(|spread| self.by_peer.insert(&spread.selector, number));
+            if sim.depends_on_others(guest.class) {
                 self.followers.push(*guest);
             }
         }
@@ -40,7 +43,9 @@ impl<'a> Mover<'a> {
 
     fn first_abandoned(&self, sim: &Sim<'a>, gone: &[&Pod]) -> Option<Guest<'a>> {
         let followers = gone.iter().flat_map(|pod| self.by_peer.candidates(pod));
-        followers.map(|number| self.followers[number]).find(|guest| !sim.has_its_peers(*guest))
+        followers
+            .map(|number| self.followers[number])
+            .find(|&guest| !sim.has_its_peers(guest) || sim.is_skewed(guest))
     }
 }
 

@@ -208,6 +208,16 @@ impl<'a> Sim<'a> {
             || (class.may_go_first && class.near.iter().all(is_alone))
     }
 
+    /// Whether a placed pod's domain holds more than its spread allows.
+    pub(crate) fn is_skewed(&self, guest: Guest<'a>) -> bool {
+        let (host, tallies) = (self.location(guest.id), &self.tallies);
+        self.classes.get(guest.class).spread.iter().any(|rule| {
+            let most = tallies.least(rule.tally, rule.min_domains).saturating_add(rule.max_skew);
+            let domain = host.and_then(|host| tallies.domain(rule.tally, host));
+            domain.is_none_or(|domain| tallies.count(rule.tally, domain) > most)
+        })
+    }
+
     /// The tallies that count any of these pods.
     pub(crate) fn tallies_of(&self, pods: impl Iterator<Item = &'a Pod>) -> FxHashSet<TallyId> {
         pods.flat_map(|pod| self.tallies.counting(self.cluster, pod)).collect()

@@ -211,3 +211,17 @@ fn a_peer_is_not_moved_away_from_a_pod_that_has_just_followed_it() {
         .node(node("far").zone("b"));
     assert_eq!(cluster.unneeded(), ["web"]);
 }
+
+#[test]
+fn a_zone_is_not_emptied_once_an_earlier_move_has_counted_on_its_pods() {
+    let web = || pod().app("web").spread("web", ZONE, 1);
+    let cluster = cluster()
+        .group("a", cores(4).zone("a"))
+        .group("b", cores(4).zone("b").taint("full"))
+        .member("a", "first")
+        .running("first", web())
+        .member("b", "second")
+        .running("second", pod().app("web").cores(1))
+        .node(node("other").zone("a"));
+    assert_eq!(cluster.unneeded(), ["first"]);
+}
