@@ -5,7 +5,7 @@ mod pods;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     Budget, Buffer, Claim, CsiNode, Key, Kind, Labels, Name, Node, Object, Pod, PodSelector,
@@ -23,6 +23,8 @@ pub struct Cluster {
     nodes: Nodes,
     /// The rarer kinds, ordered so that iteration is the same on every run.
     others: BTreeMap<Kind, BTreeMap<Key, Box<Object>>>,
+    /// Each volume's key, after that of the claim it is bound to or set aside for.
+    volumes_by_claim: BTreeSet<(Option<Key>, Key)>,
     no_labels: Labels,
 }
 
@@ -86,6 +88,10 @@ impl Cluster {
                 if self.one(kind, &key) == Some(&other) {
                     return Change::None;
                 }
+                self.remove(kind, &key);
+                if let Object::Volume(volume) = &other {
+                    self.volumes_by_claim.insert((volume.claim.clone(), key.clone()));
+                }
                 self.others.entry(kind).or_default().insert(key, Box::new(other));
                 Change::Other(kind)
             }
@@ -97,10 +103,13 @@ impl Cluster {
         match kind {
             Kind::Pod => self.remove_pod(key),
             Kind::Node => self.remove_node(&key.name),
-            _ => match self.others.get_mut(&kind).and_then(|objects| objects.remove(key)) {
-                Some(_) => Change::Other(kind),
-                None => Change::None,
-            },
+            _ => {
+                let removed = self.others.get_mut(&kind).and_then(|objects| objects.remove(key));
+                if let Some(Object::Volume(volume)) = removed.as_deref() {
+                    self.volumes_by_claim.remove(&(volume.claim.clone(), key.clone()));
+                }
+                removed.map_or(Change::None, |_| Change::Other(kind))
+            }
         }
     }
 
@@ -131,6 +140,13 @@ impl Cluster {
             Object::Workload(workload) => Some(workload),
             _ => None,
         }
+    }
+
+    /// The PersistentVolumes that name this claim, or that name none.
+    pub fn volumes_naming(&self, claim: Option<Key>) -> impl Iterator<Item = &Volume> {
+        let from_first = self.volumes_by_claim.range((claim.clone(), Key::default())..);
+        let naming = from_first.take_while(move |(named, _)| *named == claim);
+        naming.filter_map(|(_, volume)| self.volume(volume))
     }
 
     /// All workloads of a kind.

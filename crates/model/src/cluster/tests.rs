@@ -93,3 +93,16 @@ fn the_selector_index_misses_no_matching_selector() {
     }
     assert_eq!(index.candidates(&pod("a", "web", None)), [0, 2, 3]);
 }
+
+#[test]
+fn a_volume_is_found_under_the_claim_it_names_now() {
+    let claim = Some(Key::new("default", "data"));
+    let volume = |claim| Object::Volume(Volume { name: "disk".into(), claim, ..Volume::default() });
+    let found =
+        |cluster: &Cluster| [None, claim.clone()].map(|it| cluster.volumes_naming(it).count());
+    let mut cluster = Cluster::default();
+    cluster.apply(volume(None));
+    assert_eq!(found(&cluster), [1, 0]);
+    cluster.apply(volume(claim.clone()));
+    assert_eq!(found(&cluster), [0, 1]);
+}

@@ -92,7 +92,8 @@ fn class_of<'a>(cluster: &'a Cluster, claim: &Claim) -> Option<&'a StorageClass>
 /// The existing volumes that a claim could bind.
 fn volumes_for<'a>(cluster: &'a Cluster, claim: &Claim) -> Vec<&'a Volume> {
     let mut volumes = Vec::new();
-    for volume in cluster.volumes() {
+    let set_aside = cluster.volumes_naming(Some(claim.key.clone()));
+    for volume in set_aside.chain(cluster.volumes_naming(None)) {
         let is_alike = volume.class == claim.class
             && volume.attributes_class == claim.attributes_class
             && volume.block == claim.block;
