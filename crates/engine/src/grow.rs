@@ -5,6 +5,7 @@ mod buffers;
 mod demand;
 mod expected;
 mod feedback;
+mod landing;
 mod letdown;
 mod quota;
 mod steering;
@@ -41,6 +42,7 @@ pub(crate) struct Growth {
     pub(crate) expectations: expected::Expectations,
     pub(crate) buffers: buffers::Buffers,
     pub(crate) hints: steering::Hints,
+    pub(crate) landing: landing::Landing,
     told: feedback::Told,
     pub(crate) plans: u64,
 }
@@ -81,6 +83,7 @@ impl Engine {
             plan.machines = top_up(&scene);
         }
         self.carry_out(&outlook, &plan);
+        self.note_displaced(&wants, &plan.seats);
         let pods = wants.iter().filter_map(|want| self.cluster.pod(want.pod));
         let moving = pods.filter(|pod| pod.node.is_some()).map(|pod| pod.uid.clone());
         self.growth.unseated =

@@ -77,6 +77,7 @@ impl Engine {
             self.shrink.is_taking(&node.name) || self.settings.nodes.is_interrupted(node)
         });
         let still_waits = same.is_some() && pod.is_some_and(|pod| pod.node.is_none());
+        let was_waiting = same.is_some_and(|same| same.node.is_none());
 
         if is_new_demand {
             self.growth.pacer.demand(self.now);
@@ -84,6 +85,9 @@ impl Engine {
             self.growth.pacer.stir(self.now);
         } else if moves_room {
             self.stir_growth();
+        }
+        if is_booked && was_waiting && !still_waits {
+            self.growth.landing.last_bound = Some(self.now);
         }
         match before {
             Some(_) if still_waits => self.steer_changed(id),

@@ -41,7 +41,10 @@ impl Engine {
                 Audience::Remover => !self.is_disputed(pod, alarm),
             };
             if is_counted {
-                let claim = self.entitlement(pod, sees_all_room);
+                let waits =
+                    audience == Audience::Buyer && self.waits_for_landing(census, pod, alarm);
+                let claim =
+                    if waits { Entitlement::Room } else { self.entitlement(pod, sees_all_room) };
                 wants.push(Want { pod: id, booking: self.booked_seat(census, pod), claim });
             }
         }
