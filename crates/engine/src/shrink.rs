@@ -1,6 +1,7 @@
 //! Giving nodes back: timing the unneeded ones, and choosing which removals start.
 
 mod abort;
+mod checks;
 mod consolidation;
 mod cooldown;
 mod drain;

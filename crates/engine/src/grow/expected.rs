@@ -31,8 +31,15 @@ impl Expectations {
 #[derive(Debug, Default)]
 struct Expectation {
     stand_ins: StandIns,
-    /// The workload's generation and its number of pods when either last grew, and when that was.
-    progress: Option<(i64, u32, Time)>,
+    progress: Option<Progress>,
+}
+
+/// The last sign that pods are coming: a new generation, or more pods than before.
+#[derive(Clone, Copy, Debug)]
+struct Progress {
+    generation: i64,
+    pods: u32,
+    at: Time,
 }
 
 /// Some number of like pods that exist only in the model.
@@ -156,36 +163,48 @@ impl Engine {
         let mut room = self.settings.scale_up.injection_limit;
         let mut wanted = Vec::new();
         for ((kind, key), expectation) in &mut watched {
-            let workload =
-                self.cluster.workload(*kind, key).filter(|it| self.speaks_for_its_pods(it));
-            wanted.push(workload.and_then(|workload| {
-                let (pods, sibling) = families.of(&self.cluster, workload);
-                // Terminating pods count, since some controllers wait for them to go.
-                let missing =
-                    workload.replicas.checked_sub(pods.len() as u32).filter(|it| *it > 0)?;
-                let is_coming = expectation.is_coming(workload, pods.len() as u32, alarm)
-                    && pods.iter().all(|pod| pod.verdict != Verdict::Gated);
-                let like = sibling.or(workload.template.as_deref())?;
-                // Without a sibling, a priority class could hide that the pods are expendable.
-                let is_known = sibling.is_some() || workload.priority_class.is_none();
-                let count = if is_coming && is_known { missing.min(room) } else { 0 };
+            let workload = self.cluster.workload(*kind, key);
+            let lack = workload.and_then(|it| self.lack(it, expectation, &mut families, alarm));
+            wanted.push(workload.zip(lack).map(|(workload, (like, count))| {
                 let (requests, limits) = (&like.shape.requests, &workload.template_limits);
+                let count = count.min(room);
                 let count = allowances.take(&self.cluster, &key.namespace, requests, limits, count);
                 room -= count;
-                Some((stand_in(like, Role::Expected, self.now), count))
+                (stand_in(like, Role::Expected, self.now), count)
             }));
         }
-        let mut wanted = wanted.into_iter();
-        watched.retain(|(kind, key), Expectation { stand_ins, .. }| {
-            let Some((model, count)) = wanted.next().flatten() else {
-                stand_ins.truncate(&mut self.cluster, 0);
-                return false;
+        for (((kind, key), mut expectation), wanted) in watched.into_iter().zip(wanted) {
+            let Some((model, count)) = wanted else {
+                expectation.stand_ins.truncate(&mut self.cluster, 0);
+                continue;
             };
             let name = format!("expected pod of {kind:?} {}", key.name);
-            stand_ins.resize(&mut self.cluster, &name, &model, count);
-            true
-        });
-        self.growth.expectations.watched = watched;
+            expectation.stand_ins.resize(&mut self.cluster, &name, &model, count);
+            self.growth.expectations.watched.insert((kind, key), expectation);
+        }
+    }
+
+    /// What a workload's missing pods will be like, and how many of them to count on. `None` if it
+    /// lacks none, so that it need not be watched.
+    fn lack<'a>(
+        &'a self,
+        workload: &'a Workload,
+        expectation: &mut Expectation,
+        families: &mut Families<'a>,
+        alarm: &mut Alarm,
+    ) -> Option<(&'a Pod, u32)> {
+        if !self.speaks_for_its_pods(workload) {
+            return None;
+        }
+        let (pods, sibling) = families.of(&self.cluster, workload);
+        // Terminating pods count, since some controllers wait for them to go.
+        let missing = workload.replicas.checked_sub(pods.len() as u32).filter(|it| *it > 0)?;
+        let is_coming = expectation.is_coming(workload, pods.len() as u32, alarm)
+            && pods.iter().all(|pod| pod.verdict != Verdict::Gated);
+        // Without a sibling, a priority class could hide that the pods are expendable.
+        let is_known = sibling.is_some() || workload.priority_class.is_none();
+        let like = sibling.or(workload.template.as_deref())?;
+        Some((like, if is_coming && is_known { missing } else { 0 }))
     }
 
     /// Whether a workload's missing pods will come at once, and no other workload counts them.
@@ -206,9 +225,11 @@ impl Engine {
 
 impl Expectation {
     fn is_coming(&mut self, workload: &Workload, pods: u32, alarm: &mut Alarm) -> bool {
-        let stalled = self.progress.filter(|it| it.0 == workload.generation && it.1 >= pods);
-        let (.., since) =
-            *self.progress.insert(stalled.unwrap_or((workload.generation, pods, alarm.now)));
-        !alarm.passed(since + PATIENCE)
+        let generation = workload.generation;
+        let stalled =
+            self.progress.filter(|last| last.generation == generation && last.pods >= pods);
+        let last =
+            self.progress.insert(stalled.unwrap_or(Progress { generation, pods, at: alarm.now }));
+        !alarm.passed(last.at + PATIENCE)
     }
 }

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use bellows_model::{Key, Name, Node, NodeId, Pod, Role, SafeToEvict, Time, keys};
-use bellows_nodes::{Blocker, Budgets, Keep};
+use bellows_model::{Name, NodeId, Role};
+use bellows_nodes::Keep;
 
+use super::Abort;
 use super::eviction::Evictions;
 use super::removal::{Removal, Stage};
-use super::{Abort, Cause};
 use crate::census::Census;
 use crate::timing::Alarm;
 use crate::{Effect, Engine, Inspection, NodeEdit};
@@ -105,25 +105,6 @@ impl Engine {
         }
     }
 
-    /// People can protect a node or a pod at any moment of a drain.
-    fn check_annotations(&self, removal: &Removal, id: NodeId) -> Result<(), Abort> {
-        let is_optional = removal.cause == Cause::Consolidated;
-        let is_exempt =
-            |node: &Node| node.scale_down_disabled || (is_optional && node.do_not_disrupt);
-        if self.cluster.node(id).is_some_and(is_exempt) {
-            return Err(Abort::Keep(Keep::Disabled));
-        }
-        for (_, pod) in self.cluster.pods_on(id).filter(|(_, pod)| pod.deleted.is_none()) {
-            if pod.safe_to_evict == SafeToEvict::No {
-                return Err(Abort::Keep(Keep::Blocked(pod.key(), Blocker::Annotated)));
-            }
-            if is_optional && pod.do_not_disrupt {
-                return Err(Abort::Keep(Keep::Blocked(pod.key(), Blocker::DoNotDisrupt)));
-            }
-        }
-        Ok(())
-    }
-
     fn take_step(
         &mut self,
         removal: &mut Removal,
@@ -175,93 +156,6 @@ impl Engine {
         Next::Wait
     }
 
-    /// Applies the rules afresh to what the store holds, and says which pods to evict.
-    fn check(
-        &self,
-        removal: &mut Removal,
-        read: &Inspection,
-        census: &Census,
-    ) -> Result<Evictions, Abort> {
-        self.check_node_and_blockers(removal, read)?;
-        let kinds = self.sights.live_kinds();
-        let judge = self.judge(&kinds);
-        let keeps_last_ready =
-            self.settings.consolidation.as_ref().is_some_and(|it| !it.evict_last_ready);
-        let is_optional = removal.cause == Cause::Consolidated;
-        if is_optional && read.node.do_not_disrupt {
-            return Err(Abort::Keep(Keep::Disabled));
-        }
-        let mut evicted = Vec::new();
-        for pod in &read.pods {
-            let blocker = Blocker::of_disruption(&self.cluster, pod, !keeps_last_ready);
-            if let Some(blocker) = blocker.filter(|_| is_optional) {
-                return Err(Abort::Keep(Keep::Blocked(pod.key(), blocker)));
-            }
-            if !judge.must_evict(pod) {
-                continue;
-            }
-            if removal.empty && !removal.committed {
-                return Err(Abort::NewPod(pod.key()));
-            }
-            if judge.needs_seat(pod) && !removal.committed && !self.has_ready_seat(census, pod) {
-                return Err(Abort::Keep(Keep::NoPlace(pod.key())));
-            }
-            evicted.push(pod);
-        }
-        Ok(Evictions::required(evicted, &self.settings.removal, is_optional && keeps_last_ready))
-    }
-
-    fn check_node_and_blockers(
-        &self,
-        removal: &mut Removal,
-        read: &Inspection,
-    ) -> Result<(), Abort> {
-        let node = &read.node;
-        let is_same =
-            node.uid == removal.uid && node.provider_id.as_ref() == Some(&removal.instance);
-        removal.committed = is_same && node.committed;
-        if !is_same || !(node.committed || node.taint(keys::TO_BE_DELETED).is_some()) {
-            return Err(Abort::Unmarked);
-        }
-        if node.scale_down_disabled && !node.committed {
-            return Err(Abort::Keep(Keep::Disabled));
-        }
-        let (kinds, budgets) = (self.sights.live_kinds(), Budgets::new(&self.cluster));
-        let judge = self.judge(&kinds);
-        let blocked = read.pods.iter().find_map(|pod| Some((pod, judge.blocker(pod, &budgets)?)));
-        blocked.map_or(Ok(()), |(pod, blocker)| Err(Abort::Keep(Keep::Blocked(pod.key(), blocker))))
-    }
-
-    /// Whether no volume and no annotation holds the machine any longer.
-    fn is_let_go(&self, id: NodeId, since: Time, alarm: &mut Alarm) -> Result<bool, Abort> {
-        let rules = &self.settings.removal;
-        let Some(node) = self.cluster.node(id) else { return Ok(false) };
-        if let Some(volume) = self.attached_volume(node, self.cluster.pods_on(id).map(|it| it.1)) {
-            let is_late = alarm.passed(since + rules.detach_timeout);
-            return if is_late { Err(Abort::StillAttached(volume)) } else { Ok(false) };
-        }
-        Ok(!node.delays_deletion || alarm.passed(since + rules.deletion_delay_timeout))
-    }
-
-    /// A volume that is attached and should detach. Those of the pods that stay never would.
-    fn attached_volume<'a>(
-        &self,
-        node: &Node,
-        staying: impl Iterator<Item = &'a Pod>,
-    ) -> Option<Name> {
-        let claims = staying.flat_map(|pod| {
-            pod.claims.iter().map(|claim| Key::new(pod.namespace.clone(), claim.name.clone()))
-        });
-        let handles: Vec<&Name> = claims
-            .filter_map(|key| self.cluster.claim(&key)?.volume.clone())
-            .filter_map(|name| Some(&self.cluster.volume(&Key::global(name))?.csi.as_ref()?.handle))
-            .collect();
-        let stays = |volume: &Name| {
-            volume.rsplit_once('^').is_some_and(|(_, id)| handles.iter().any(|it| ***it == *id))
-        };
-        node.attached_volumes.iter().find(|volume| !stays(volume)).cloned()
-    }
-
     /// Daemons go last, since storage and network plugins must outlive the pods that use them.
     fn daemon_evictions(&self, removal: &Removal, id: NodeId) -> Evictions {
         let rules = &self.settings.removal;
@@ -274,15 +168,6 @@ impl Engine {
         let daemons =
             pods.filter(|pod| pod.role == Role::Daemon && pod.daemon_eviction.unwrap_or(usually));
         Evictions::best_effort(daemons.filter(|_| !removal.doubted).collect(), rules)
-    }
-
-    fn check_is_empty<'a>(&self, mut pods: impl Iterator<Item = &'a Pod>) -> Result<(), Abort> {
-        let judge = self.judge(&[]);
-        match pods.find(|pod| judge.must_evict(pod)) {
-            Some(pod) if pod.deleted.is_some() => Err(Abort::StillRunning(pod.key())),
-            Some(pod) => Err(Abort::NewPod(pod.key())),
-            None => Ok(()),
-        }
     }
 
     /// Passes the point of no return, if the store shows that nothing is left on the node.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use bellows_model::{Name, Time, keys};
+use bellows_model::{Name, Node, Time, keys};
 
 use crate::census::Census;
 use crate::timing::Alarm;
@@ -29,18 +29,11 @@ impl Engine {
         let wanted = self.soft_tainted();
         let members = census.groups.iter().flat_map(|group| &group.members);
         let nodes = members.filter_map(|id| self.cluster.node(*id));
-        let edits = nodes.filter(|node| !self.shrink.removals.contains_key(&node.name)).filter_map(
-            |node| {
-                let since = self.shrink.unneeded.get(&node.name).copied().unwrap_or(self.now);
-                let edit = match (wanted.contains(&node.name), node.taint(keys::DELETION_CANDIDATE))
-                {
-                    (true, None) => NodeEdit::Candidate(since),
-                    (false, Some(_)) if !node.is_being_removed() => NodeEdit::NotCandidate,
-                    _ => return None,
-                };
-                Some((node.name.clone(), node.uid.clone(), edit))
-            },
-        );
+        let nodes = nodes.filter(|node| !self.shrink.removals.contains_key(&node.name));
+        let edits = nodes.filter_map(|node| {
+            let edit = self.soft_taint_edit(node, wanted.contains(&node.name))?;
+            Some((node.name.clone(), node.uid.clone(), edit))
+        });
         let edits: Vec<_> = edits.take(batch).collect();
         if edits.is_empty() || !alarm.passed(self.shrink.soft_taints.next_batch) {
             return;
@@ -49,6 +42,15 @@ impl Engine {
         for (node, uid, edit) in edits {
             self.shrink.soft_taints.in_flight.insert(node.clone());
             self.out.push(Effect::EditNode { node, uid, edit });
+        }
+    }
+
+    fn soft_taint_edit(&self, node: &Node, is_wanted: bool) -> Option<NodeEdit> {
+        let since = self.shrink.unneeded.get(&node.name).copied().unwrap_or(self.now);
+        match (is_wanted, node.taint(keys::DELETION_CANDIDATE)) {
+            (true, None) => Some(NodeEdit::Candidate(since)),
+            (false, Some(_)) if !node.is_being_removed() => Some(NodeEdit::NotCandidate),
+            _ => None,
         }
     }
 

@@ -1,17 +1,19 @@
 //! Seeded storms of workloads, faults, delays, pauses and crashes, each followed by calm.
 //!
-//! `BELLOWS_CHAOS_SEEDS=N` tries more of them.
+//! `BELLOWS_CHAOS_SEEDS=100..200` tries other ones.
 
 use std::time::Duration;
 
 use bellows_engine::{Consolidation, Effect, Pause, Sight};
-use bellows_model::{Kind, Time};
+use bellows_model::{Budget, Key, Kind, Object, Time};
+use bellows_nodes::fixtures::of_app;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use crate::buffers::{buffer, template};
 use crate::world::*;
 
-const SEEDS: u64 = 24;
+const SEEDS: &str = "0..16";
 const STEPS: usize = 120;
 const GROUPS: [&str; 3] = ["small", "large", SOLO];
 const WATCHES: [Kind; 3] = [Kind::Pod, Kind::Node, Kind::PodDisruptionBudget];
@@ -36,6 +38,7 @@ impl Storm {
         world = world.group(SOLO, cores(4).taint(SOLO));
         let settings = &mut world.settings;
         settings.seed = seed;
+        settings.upkeep.scan_interval = minutes(1);
         settings.scale_down.unneeded_time = seconds(dice.random_range(0..120));
         settings.scale_down.delay_after_add = seconds(dice.random_range(0..120));
         settings.scale_down.drain_parallelism = dice.random_range(1..4);
@@ -50,7 +53,7 @@ impl Storm {
     }
 
     fn strike(&mut self) {
-        match self.dice.random_range(0..20) {
+        match self.dice.random_range(0..24) {
             0..=6 => self.scale_an_app(),
             7..=9 => self.upset_the_cloud(),
             10 | 11 => self.upset_the_api_server(),
@@ -60,6 +63,9 @@ impl Storm {
                 self.world.shut_down();
                 self.world.restart();
             }
+            16 => self.blank_a_listing(),
+            17 => self.upset_a_node(),
+            18 => self.protect_or_reserve(),
             _ => self.mend(),
         }
     }
@@ -112,6 +118,39 @@ impl Storm {
             3 => self.world.watch_lag = delay / 4,
             _ => self.world.break_watch(kind, sight),
         }
+    }
+
+    /// Never across a restart: a leader that has seen no other listing must believe this one.
+    fn blank_a_listing(&mut self) {
+        let group = self.pick(&GROUPS);
+        self.pass(seconds(10));
+        if self.world.cloud(group).listings == Listings::Work {
+            self.world.cloud(group).listings = Listings::AreEmpty;
+            self.pass(seconds(30));
+            self.world.cloud(group).listings = Listings::Work;
+        }
+    }
+
+    fn upset_a_node(&mut self) {
+        let mut machines = self.world.sound_machines("large");
+        machines.retain(|name| self.world.has_node(name));
+        if !machines.is_empty() {
+            let name = self.pick(&machines);
+            match self.dice.random_range(0..3) {
+                0 => self.world.destroy("large", &name),
+                1 => self.world.set_ready(&name, false),
+                _ => self.world.heartbeat(&name),
+            }
+        }
+    }
+
+    fn protect_or_reserve(&mut self) {
+        let count = self.dice.random_range(0..3);
+        let budget =
+            Budget { key: Key::new(NAMESPACE, "wide"), selector: of_app("wide"), allowed: count };
+        let object = self.pick(&[Object::Budget(budget), Object::Buffer(buffer(count))]);
+        self.world.put(template(2));
+        self.world.put(object);
     }
 
     fn pause(&mut self) {
@@ -188,6 +227,11 @@ impl Storm {
             }
         }
         self.mend();
+        for name in self.world.sound_machines("large") {
+            if self.world.has_node(&name) && !self.world.node(&name).ready {
+                self.world.set_ready(&name, true);
+            }
+        }
         for group in GROUPS {
             self.world.cloud(group).order_replies.clear();
             self.world.cloud(group).release_replies.clear();
@@ -223,9 +267,10 @@ impl Drop for Seed {
 
 #[test]
 fn after_any_storm_every_pod_runs_and_the_cluster_comes_to_rest() {
-    let seeds = std::env::var("BELLOWS_CHAOS_SEEDS").map_or(SEEDS, |it| it.parse().unwrap());
+    let seeds = std::env::var("BELLOWS_CHAOS_SEEDS").unwrap_or(SEEDS.into());
+    let (first, end) = seeds.split_once("..").expect("seeds are given as FIRST..END");
     let mut seen = std::collections::BTreeSet::new();
-    for seed in (0..seeds).map(Seed) {
+    for seed in (first.parse().unwrap()..end.parse().unwrap()).map(Seed) {
         let mut storm = Storm::new(seed.0);
         storm.blow_over();
         let world = &mut storm.world;
