@@ -45,6 +45,8 @@ pub(crate) struct Fleet {
     pub(crate) serials: Serials,
     /// When the last order was placed, while any ordered machine is on its way.
     pub(crate) covered_until: Option<Time>,
+    /// The first slot that this leader ordered. Slots are numbered upwards.
+    pub(crate) first_ordered: Option<Slot>,
 }
 
 #[derive(Debug, Default)]

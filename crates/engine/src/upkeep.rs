@@ -10,7 +10,7 @@ use bellows_model::{Blueprint, Listing, Name};
 use bellows_nodes::Hold;
 
 use crate::census::Census;
-use crate::fleet::{GroupState, Life};
+use crate::fleet::{GroupState, Life, Slot};
 use crate::notice::News;
 use crate::timing::Alarm;
 use crate::{Counter, Effect, Engine};
@@ -39,11 +39,7 @@ impl Engine {
                 self.expire_orders(index, &mut alarm);
             }
             let census = self.census(&mut alarm);
-            if census.upcoming.is_empty() && self.fleet.groups.iter().all(|it| it.listing.succeeded)
-            {
-                self.ledger.changed |= self.fleet.covered_until.take().is_some();
-                self.growth.inherited_until = None;
-            }
+            self.end_cover(&census);
             self.send_orders(&mut alarm);
             self.clear_out_machines(&census, &mut alarm);
             self.adopt_marked_nodes(&census, &mut alarm);
@@ -51,6 +47,20 @@ impl Engine {
         }
         self.save(&mut alarm);
         self.due.refresh = alarm.next;
+    }
+
+    /// Stops holding pods back for machines that are no longer on their way.
+    fn end_cover(&mut self, census: &Census) {
+        if !self.fleet.groups.iter().all(|group| group.listing.succeeded) {
+            return;
+        }
+        let is_own = |slot: &Slot| self.fleet.first_ordered.is_some_and(|first| first <= *slot);
+        if census.upcoming_slots.iter().all(is_own) {
+            self.growth.inherited_until = None;
+        }
+        if census.upcoming.is_empty() {
+            self.ledger.changed |= self.fleet.covered_until.take().is_some();
+        }
     }
 
     fn poll(&mut self, alarm: &mut Alarm) {

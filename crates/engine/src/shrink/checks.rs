@@ -1,7 +1,7 @@
 //! What must hold for a removal to go on.
 
 use bellows_model::{Key, Name, Node, NodeId, Pod, SafeToEvict, Time, keys};
-use bellows_nodes::{Blocker, Budgets, Keep};
+use bellows_nodes::{Blocker, Budgets, Keep, Limit};
 
 use super::eviction::Evictions;
 use super::removal::Removal;
@@ -11,6 +11,29 @@ use crate::timing::Alarm;
 use crate::{Engine, Inspection};
 
 impl Engine {
+    /// Whether the cluster, the pauses and a group's machines are all known well enough.
+    pub(super) fn is_sure_of(&self, group: usize) -> bool {
+        self.sights.is_sure() && self.brakes.0.is_some() && self.fleet.groups[group].is_sure()
+    }
+
+    /// Whether a group may lose the nodes that are leaving it. It may have lost others since they
+    /// were chosen. Pauses that cannot be read are a doubt, and no reason to give up.
+    pub(super) fn check_group(
+        &self,
+        group: usize,
+        census: &Census,
+        alarm: &mut Alarm,
+    ) -> Result<(), Abort> {
+        let (spec, counted) = (&self.fleet.groups[group].spec, &census.groups[group]);
+        if self.brakes.0.is_some() && self.brakes.hold_shrinking(&spec.id, alarm) {
+            return Err(Abort::Keep(Keep::Paused));
+        }
+        if counted.target.saturating_sub(counted.counts.being_deleted) < spec.min {
+            return Err(Abort::Keep(Keep::Limit(Limit::GroupMin(spec.min))));
+        }
+        Ok(())
+    }
+
     /// People can protect a node or a pod at any moment of a drain.
     pub(super) fn check_annotations(&self, removal: &Removal, id: NodeId) -> Result<(), Abort> {
         let is_optional = removal.cause == Cause::Consolidated;

@@ -97,13 +97,10 @@ impl Engine {
     ) -> Result<bool, Abort> {
         let kinds = self.sights.live_kinds();
         let judge = self.judge(&kinds);
-        let groups = nodes.iter().filter_map(|id| Some(&self.fleet.groups[census.group_of(*id)?]));
-        let mut is_ready = self.sights.is_sure();
-        for group in groups {
-            if self.brakes.0.is_some() && self.brakes.hold_shrinking(&group.spec.id, alarm) {
-                return Err(Abort::Keep(Keep::Paused));
-            }
-            is_ready &= group.is_sure();
+        let mut is_ready = census.counts.is_healthy(&self.settings.upkeep);
+        for group in nodes.iter().filter_map(|id| census.group_of(*id)) {
+            self.check_group(group, census, alarm)?;
+            is_ready &= self.is_sure_of(group);
         }
         let pods = nodes.iter().flat_map(|id| self.cluster.pods_on(*id));
         for (_, pod) in pods.filter(|(_, pod)| judge.needs_seat(pod)) {

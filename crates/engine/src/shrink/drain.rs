@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use bellows_model::{Name, NodeId, Role};
-use bellows_nodes::Keep;
 
 use super::Abort;
 use super::eviction::Evictions;
@@ -52,7 +51,7 @@ impl Engine {
             if node.committed && matches!(removal.stage, Stage::Undoing(NodeEdit::Unmark)) {
                 return false;
             }
-            let step = match self.may_go_on(removal, id, alarm) {
+            let step = match self.may_go_on(removal, id, census, alarm) {
                 Ok(true) => self.take_step(removal, id, census, alarm),
                 Ok(false) => {
                     removal.forget_inspection();
@@ -74,26 +73,23 @@ impl Engine {
         &self,
         removal: &mut Removal,
         id: NodeId,
+        census: &Census,
         alarm: &mut Alarm,
     ) -> Result<bool, Abort> {
-        let group = &self.fleet.groups[removal.group];
         let is_due = alarm.passed(removal.retry.not_before);
         if removal.is_being_undone() {
             return Ok(is_due);
         }
-        let is_paused =
-            self.brakes.0.is_some() && self.brakes.hold_shrinking(&group.spec.id, alarm);
-        let is_sure = self.sights.is_sure() && group.is_sure() && self.brakes.0.is_some();
+        let is_sure = self.is_sure_of(removal.group);
         if removal.committed {
+            let group = &self.fleet.groups[removal.group].spec.id;
             let is_wanted = !self.stopping || matches!(removal.stage, Stage::Releasing);
-            return Ok(is_due && is_sure && !is_paused && is_wanted);
+            return Ok(is_due && is_sure && is_wanted && !self.brakes.hold_shrinking(group, alarm));
         }
         if self.stopping {
             return Err(Abort::Shutdown);
         }
-        if is_paused {
-            return Err(Abort::Keep(Keep::Paused));
-        }
+        self.check_group(removal.group, census, alarm)?;
         if removal.retry.failures > MOST_FAILURES {
             return Err(Abort::Api("the node could not be read or committed".to_owned()));
         }

@@ -44,6 +44,7 @@ impl Engine {
         let order = Order::new(id, slots.clone(), self.now, (resize.clone(), purpose));
         self.fleet.groups[index].orders.push(order);
         self.fleet.covered_until = Some(self.now);
+        self.fleet.first_ordered = self.fleet.first_ordered.or(slots.first().copied());
         self.ledger.changed = true;
         self.due.refresh = Some(self.now);
         (resize, slots)

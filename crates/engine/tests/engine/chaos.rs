@@ -219,7 +219,6 @@ impl Storm {
     fn blow_over(&mut self) {
         for _ in 0..STEPS {
             self.strike();
-            // Stopping at a call lands the next strike in the narrowest gaps of the protocols.
             let pause = self.pick(&[millis(3), millis(12), seconds(1), seconds(20), seconds(90)]);
             self.pass(pause);
             if self.dice.random_bool(0.3) {
@@ -239,6 +238,7 @@ impl Storm {
         self.pass(minutes(120));
     }
 
+    /// Stopping at a call lands the next strike in the narrowest gaps of the protocols.
     fn pass_to_next_call(&mut self) {
         use Call::{Commit, Evict, Inspect, Mark, Release, Save};
         let (call, end) = (

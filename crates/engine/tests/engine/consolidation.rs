@@ -5,7 +5,8 @@ use bellows_engine::{Consolidation, DisruptionBudget, Pause};
 use crate::world::*;
 
 /// Large nodes that run two small replicas each, and an empty group of small, cheap machines.
-/// Ordinary scale-down finds nothing, since the large nodes count as busy.
+/// Ordinary scale-down finds nothing, since the large nodes count as busy. Where there are several,
+/// their apps shun each other, so that no node's pods can simply join another's.
 pub fn wasteful(nodes: u32, rules: impl FnOnce(&mut Consolidation)) -> World {
     let mut world = world().group("small", cores(2)).priced(1.0);
     world = world.group("large", cores(16)).priced(8.0).nodes(nodes);
@@ -138,7 +139,7 @@ fn no_more_nodes_are_on_their_way_out_than_the_budget_allows() {
 
 #[test]
 fn the_next_drain_waits_for_the_moved_pods_unless_that_is_turned_off() {
-    for (wait, are_ready) in [(true, true), (false, false)] {
+    for wait in [true, false] {
         let mut world = wasteful(2, |it| {
             it.budget = DisruptionBudget::Nodes(2);
             (it.wait_for_ready, it.evict_last_ready) = (wait, true);
@@ -146,7 +147,7 @@ fn the_next_drain_waits_for_the_moved_pods_unless_that_is_turned_off() {
         world.habits.time_to_ready = seconds(90);
         let mut world = world.start();
         world.run_until(|world| world.evictions().len() > 2);
-        assert_eq!(world.ready_pods("app1") == 2, are_ready, "{}", world.story());
+        assert_eq!(world.ready_pods("app1") == 2, wait, "{}", world.story());
     }
 }
 
@@ -170,6 +171,16 @@ fn a_pause_drops_a_swap_that_waits_for_its_replacement() {
     world.run(minutes(5));
     world.assert_said("ConsolidationDropped", "paused");
     assert!(world.is_kept("large-1") && !world.is_candidate("large-1"));
+}
+
+#[test]
+fn a_swap_waits_while_the_pauses_cannot_be_read() {
+    let mut world = wasteful(1, |_| {}).start();
+    world.set_pauses(None);
+    world.run(minutes(5));
+    assert!(world.is_kept("large-1"));
+    world.resume();
+    assert!(world.time_to(Call::Mark) < seconds(1));
 }
 
 #[test]

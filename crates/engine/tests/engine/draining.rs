@@ -77,6 +77,17 @@ fn an_annotation_on_the_node_stops_a_drain() {
 }
 
 #[test]
+fn a_group_that_falls_to_its_minimum_during_a_removal_keeps_the_node() {
+    let mut world = workers().sized(1, 9).nodes(2).running("workers-2", "web", pod().cores(3));
+    world.settings.removal.delay_after_taint = seconds(90);
+    let mut world = world.start();
+    world.run_to(Call::Mark);
+    world.deploy("web", 0, pod());
+    world.destroy("workers", "workers-2");
+    assert_undone(&mut world, "below its minimum of 1");
+}
+
+#[test]
 fn nothing_is_evicted_once_the_room_for_it_is_taken() {
     let mut world = at(Call::Mark);
     world.land("home-1", "large", pod().cores(16));

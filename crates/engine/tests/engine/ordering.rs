@@ -1,6 +1,6 @@
 //! When machines are ordered, and that each is bought once.
 
-use bellows_engine::Event;
+use bellows_engine::{Event, Pause};
 
 use crate::world::*;
 
@@ -218,4 +218,20 @@ fn a_group_is_raised_to_its_minimum_only_on_request() {
         assert_served_by(&mut world, size);
         world.assert_at_rest();
     }
+}
+
+#[test]
+fn a_new_leaders_own_orders_do_not_prolong_the_wait_of_a_pod_that_was_left_out() {
+    let mut world = workers().group("gpu", cores(8).gpus(1).taint("gpu"));
+    world.deploy("web", 1, pod().cores(3));
+    world.deploy("train", 1, pod().gpus(1).tolerating("gpu"));
+    world.pause(Pause { group: Some("gpu".into()), ..Pause::default() });
+    let mut world = world.start();
+    world.restart();
+    world.resume();
+    for _ in 0..4 {
+        world.run(seconds(20));
+        world.create(pod().cores(3));
+    }
+    assert_eq!(world.ready_pods("train"), 1);
 }
