@@ -226,16 +226,24 @@ impl Storm {
             }
         }
         self.mend();
-        for name in self.world.sound_machines("large") {
-            if self.world.has_node(&name) && !self.world.node(&name).ready {
-                self.world.set_ready(&name, true);
-            }
-        }
         for group in GROUPS {
             self.world.cloud(group).order_replies.clear();
             self.world.cloud(group).release_replies.clear();
         }
-        self.pass(minutes(120));
+        self.pass(minutes(20));
+        self.lift_the_health_stop();
+        self.pass(minutes(100));
+    }
+
+    /// A few unready nodes are the engine's to remove. Too many stop it until somebody mends them.
+    fn lift_the_health_stop(&mut self) {
+        let status = self.world.status();
+        if !status.cluster.healthy || status.groups.iter().any(|it| !it.activity.healthy) {
+            let unready = self.world.cluster.nodes().filter(|(_, node)| !node.ready);
+            for name in unready.map(|(_, node)| node.name.clone()).collect::<Vec<_>>() {
+                self.world.set_ready(&name, true);
+            }
+        }
     }
 
     /// Stopping at a call lands the next strike in the narrowest gaps of the protocols.
