@@ -47,11 +47,14 @@ impl Health {
     pub fn observe(&mut self, status: &Status, now: Instant) {
         self.active_at = Some(now);
         self.trouble.clone_from(&status.trouble);
-        if status.running && status.trouble.is_none() {
-            self.phase = Phase::Running { failing_since: None };
-        } else if let Phase::Running { failing_since } = &mut self.phase {
-            failing_since.get_or_insert(now);
-        }
+        let failing_since = match self.phase {
+            Phase::Running { failing_since } => failing_since,
+            _ if status.running => None,
+            _ => return,
+        };
+        let is_failing = !status.running || status.trouble.is_some();
+        let failing_since = is_failing.then(|| failing_since.unwrap_or(now));
+        self.phase = Phase::Running { failing_since };
     }
 
     /// The body of a good answer, or of a bad one.
@@ -125,6 +128,14 @@ mod tests {
         assert!(health.check(at(17)).unwrap_err().contains("--max-failing-time"));
         health.observe(&running(None), at(18));
         assert_eq!(health.check(at(18)).unwrap(), "OK");
+    }
+
+    #[test]
+    fn trouble_in_the_first_status_after_the_start_counts_as_failing() {
+        let (mut health, at) = started();
+        health.observe(&running(Some("no API server")), at(0));
+        health.observe(&running(Some("no API server")), at(16));
+        assert!(health.check(at(16)).unwrap_err().contains("--max-failing-time"));
     }
 
     #[test]
