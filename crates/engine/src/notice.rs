@@ -84,6 +84,7 @@ pub(crate) enum News {
     RemovalUndone(Abort),
     RemovalStuck(String),
     TaintLifted,
+    DrainsInVain(u32),
     Consolidating(Saving),
     ConsolidationDropped { nodes: Vec<Name>, why: Abort },
     WouldOrder { resize: Resize, price: f64 },
@@ -139,6 +140,7 @@ impl News {
             Self::NotEvicted(_) | Self::RemovalUndone(_) | Self::RemovalStuck(_) => {
                 ("ScaleDownFailed", true)
             }
+            Self::DrainsInVain(_) => ("ScaleDownDidNotHelp", true),
             Self::TaintLifted => ("ClusterAutoscalerCleanup", false),
             Self::Consolidating(_) => ("Consolidating", false),
             Self::ConsolidationDropped { .. } => ("ConsolidationDropped", true),
@@ -248,6 +250,12 @@ impl fmt::Display for Notice {
                 write!(f, "the node stays tainted, and its removal is tried again: {why}")
             }
             News::TaintLifted => write!(f, "lifting the taint of a removal that was not finished"),
+            News::DrainsInVain(rounds) => write!(
+                f,
+                "{rounds} drains each led to a new purchase, since the scheduler placed their pods \
+                 otherwise than planned; only empty and unready nodes are removed until the \
+                 demand changes"
+            ),
             News::Consolidating(saving) => write!(f, "consolidating {saving}"),
             News::ConsolidationDropped { nodes, why } => {
                 write!(f, "not consolidating {} after all: {why}", nodes.join(", "))

@@ -24,9 +24,7 @@ impl Engine {
                 .map(|(_, node)| amount(&node.capacity))
                 .fold(0, i64::saturating_add)
         };
-        let sizes = self.fleet.groups.iter().zip(&groups);
-        let hourly_cost =
-            sizes.map(|(group, status)| group.price() * f64::from(status.target)).sum();
+        let hourly_cost = self.hourly_cost();
         Status {
             running: self.is_running(),
             trouble: self.trouble(),

@@ -2,6 +2,7 @@
 
 mod abort;
 mod checks;
+mod circles;
 mod consolidation;
 mod cooldown;
 mod drain;
@@ -43,6 +44,7 @@ pub(crate) struct Shrink {
     resting: BTreeMap<Name, Time>,
     /// When each node's taint was lifted, for as long as the watch may not show that.
     undone: BTreeMap<Name, Time>,
+    circles: Option<circles::Circles>,
     soft_taints: soft_taints::SoftTaints,
     surveyed_at: Option<Time>,
 }
@@ -104,10 +106,11 @@ impl Engine {
         self.shrink.resting.retain(|_, until| !alarm.passed(*until));
         let is_healthy = outlook.census.counts.is_healthy(&self.settings.upkeep);
         let is_on = is_healthy && self.settings.scale_down.enabled;
-        let survey =
+        let mut survey =
             if is_on { self.find_unneeded(&outlook, &mut alarm) } else { Survey::default() };
+        let is_circling = self.break_circles(&outlook.census, &mut survey);
         self.record(&survey);
-        if is_on && !self.remove_ripe(&outlook, &survey.unneeded, &mut alarm) {
+        if is_on && !self.remove_ripe(&outlook, &survey.unneeded, &mut alarm) && !is_circling {
             self.seek_savings(outlook, &survey.unneeded, &mut alarm);
         }
         let again = earliest(alarm.next, survey.expires);

@@ -128,6 +128,9 @@ impl Engine {
             return;
         };
         let mut removal = Removal { empty, ..removal };
+        if !empty {
+            self.note_drain_start();
+        }
         let mark = NodeEdit::Mark { at: self.now, cordon: self.settings.removal.cordon };
         self.out.push(removal.edit(mark));
         self.out
@@ -279,6 +282,9 @@ impl Engine {
         let machine = self.fleet.machine_mut(&removal.instance);
         if machine.is_some_and(|machine| std::mem::replace(&mut machine.was_removed, true)) {
             return;
+        }
+        if !removal.empty {
+            self.note_drain_end();
         }
         let reason = match removal.cause {
             Cause::Unready(_) => "unready",

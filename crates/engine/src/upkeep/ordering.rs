@@ -40,6 +40,9 @@ impl Engine {
     ) -> (Resize, Vec<Slot>) {
         let resize = self.resize(index, count);
         self.fleet.note_elders(index, &self.cluster);
+        if matches!(purpose, Purpose::Pods(_)) {
+            self.note_purchase_for_pods();
+        }
         let (id, slots) = (self.fleet.serials.next(), self.fleet.serials.slots(count));
         let order = Order::new(id, slots.clone(), self.now, (resize.clone(), purpose));
         self.fleet.groups[index].orders.push(order);

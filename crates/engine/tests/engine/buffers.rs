@@ -108,3 +108,19 @@ fn a_buffer_that_cannot_be_read_says_why_and_buys_nothing() {
         assert_eq!(world.bought(), 0);
     }
 }
+
+#[test]
+fn drains_that_keep_splitting_the_spare_room_stop_until_the_demand_changes() {
+    // The small pod would fit beside the large one, but the scheduler prefers the empty node.
+    let world = workers().nodes(3).running("workers-1", "large", pod().cores(3));
+    let mut world = world.running("workers-2", "small", pod().cores(1));
+    world.put(template(4));
+    world.put(Object::Buffer(buffer(1)));
+    let mut world = world.start();
+    world.run(minutes(60));
+    world.assert_at_rest();
+    assert_eq!((world.bought(), world.said("ScaleDownDidNotHelp").len()), (2, 1));
+    world.delete(Kind::CapacityBuffer, &buffer(1).key);
+    world.run(minutes(30));
+    assert_eq!(world.size("workers"), 1);
+}

@@ -151,6 +151,20 @@ fn drains_go_one_at_a_time_unless_more_are_allowed() {
 }
 
 #[test]
+fn a_load_that_comes_back_after_each_drain_does_not_stop_drains() {
+    let mut world = lightly_used(0).start();
+    for round in 1..=4 {
+        world.deploy("peak", 1, pod().cores(3).selecting("group", "workers"));
+        world.run(minutes(1));
+        world.land(&format!("workers-{round}"), "web", pod().cores(1));
+        world.deploy("peak", 0, pod());
+        world.run_to(Call::Release);
+        world.deploy("web", 0, pod());
+    }
+    assert_eq!((world.evictions().len(), world.said("ScaleDownDidNotHelp")), (4, vec![]));
+}
+
+#[test]
 fn nothing_is_removed_while_a_watch_is_unsure() {
     let stale = || Sight::Stale("reset".into());
     for (kind, sight) in [

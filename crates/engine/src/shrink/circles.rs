@@ -1,0 +1,105 @@
+//! Noticing drains that only lead to the next purchase.
+//!
+//! The scheduler need not put moved pods where the plan had them, and can split up the room that
+//! another pod or a buffer needs. A machine is then bought, and the same drain looks good again.
+
+use std::time::Duration;
+
+use bellows_model::{Resources, Time};
+use bellows_nodes::{NodeState, Survey};
+
+use crate::Engine;
+use crate::census::Census;
+use crate::notice::News;
+
+/// A purchase this soon after a drain is put down to it.
+const AFTERMATH: Duration = Duration::from_secs(120);
+/// How many drains may come to nothing before occupied nodes are left alone.
+const MOST_ROUNDS: u32 = 2;
+const LEAST_SAVING: f64 = 1e-6;
+
+/// The drains since the demand last changed.
+#[derive(Debug)]
+pub(super) struct Circles {
+    demand: Resources,
+    /// The lowest hourly cost at which one of them began.
+    cost: f64,
+    /// How many have led to a purchase since that cost was reached.
+    rounds: u32,
+    /// Whether the last one has been counted among those.
+    is_counted: bool,
+    drained_at: Time,
+    is_told: bool,
+}
+
+impl Engine {
+    pub(super) fn note_drain_start(&mut self) {
+        let (demand, cost) = (self.total_demand(), self.hourly_cost());
+        let last = self.shrink.circles.take();
+        let same = last.filter(|last| cost > last.cost - LEAST_SAVING);
+        self.shrink.circles = Some(match same {
+            Some(same) => Circles { is_counted: false, drained_at: self.now, ..same },
+            None => Circles {
+                demand,
+                cost,
+                rounds: 0,
+                is_counted: false,
+                drained_at: self.now,
+                is_told: false,
+            },
+        });
+    }
+
+    pub(super) fn note_drain_end(&mut self) {
+        if let Some(circles) = &mut self.shrink.circles {
+            circles.drained_at = self.now;
+        }
+    }
+
+    pub(crate) fn note_purchase_for_pods(&mut self) {
+        let is_draining = self.shrink.removals.values().any(|removal| !removal.empty);
+        if let Some(circles) = &mut self.shrink.circles
+            && (is_draining || self.now < circles.drained_at + AFTERMATH)
+            && !std::mem::replace(&mut circles.is_counted, true)
+        {
+            circles.rounds += 1;
+        }
+    }
+
+    /// Takes ready, occupied nodes out of a survey while drains go in circles, and says whether
+    /// they do. Any change in demand ends that.
+    pub(super) fn break_circles(&mut self, census: &Census, survey: &mut Survey) -> bool {
+        let Some(mut circles) = self.shrink.circles.take() else { return false };
+        // During a drain, the demand is out of step by the pods that are being replaced.
+        if self.shrink.removals.is_empty() && circles.demand != self.total_demand() {
+            return false;
+        }
+        let is_circling = circles.rounds >= MOST_ROUNDS;
+        if is_circling {
+            survey
+                .unneeded
+                .retain(|it| it.empty || census.state(it.node) != Some(NodeState::Ready));
+            if !std::mem::replace(&mut circles.is_told, true) {
+                self.out.announce(News::DrainsInVain(circles.rounds));
+            }
+        }
+        self.shrink.circles = Some(circles);
+        is_circling
+    }
+
+    fn total_demand(&self) -> Resources {
+        let mut total = Resources::default();
+        for (_, pod) in self.cluster.pods() {
+            if !pod.is_fixture() && pod.deleted.is_none() {
+                total += &pod.shape.requests;
+            }
+        }
+        total
+    }
+
+    /// The hourly price of all managed machines, those on order included.
+    pub(crate) fn hourly_cost(&self) -> f64 {
+        let costs = self.fleet.groups.iter().map(|it| it.price() * f64::from(it.target()));
+        costs.fold(0.0, |total, cost| total + cost)
+    }
+}
