@@ -1,11 +1,11 @@
-//! Wall-clock time that never runs backwards.
+//! Wall-clock time that never jumps.
 
 use std::time::{Duration, Instant, SystemTime};
 
 use bellows_model::Time;
 
-/// Follows the system's clock. When that is set back, this one runs at half speed until they meet,
-/// so that deadlines still pass.
+/// Follows the system's clock. When that jumps, this one runs slower or faster by half until they
+/// meet, so that deadlines neither stand still nor all pass at once.
 pub struct Clock {
     since_epoch: Duration,
     read_at: Instant,
@@ -21,7 +21,9 @@ impl Clock {
     }
 
     fn advance(&mut self, wall: Duration, instant: Instant) -> Time {
-        self.since_epoch = wall.max(self.since_epoch + (instant - self.read_at) / 2);
+        let passed = instant - self.read_at;
+        self.since_epoch =
+            wall.clamp(self.since_epoch + passed / 2, self.since_epoch + passed * 3 / 2);
         self.read_at = instant;
         Time::default() + self.since_epoch
     }
@@ -48,5 +50,14 @@ mod tests {
         assert_eq!(read(1010, 10), Time::from_seconds(1010));
         assert_eq!(read(960, 20), Time::from_seconds(1015));
         assert_eq!(read(1160, 220), Time::from_seconds(1160));
+    }
+
+    #[test]
+    fn a_leap_ahead_that_is_corrected_expires_nothing() {
+        let (start, seconds) = (Instant::now(), Duration::from_secs);
+        let mut clock = Clock { since_epoch: seconds(1000), read_at: start };
+        let mut read = |wall, passed| clock.advance(seconds(wall), start + seconds(passed));
+        assert_eq!(read(30_000, 10), Time::from_seconds(1015));
+        assert_eq!(read(1030, 30), Time::from_seconds(1030));
     }
 }

@@ -144,7 +144,7 @@ impl Engine {
         }
     }
 
-    /// Whether a node has a hard taint that its group's nodes are not known to have.
+    /// Whether a node is cordoned, or has a hard taint that its group's nodes are not known to have.
     pub(crate) fn has_odd_taint(&self, node: &Node, group: &GroupState) -> bool {
         let learned = group.learned.as_ref().map(|template| &template.node().taints);
         let usual = learned.or(group.blueprint.as_ref().map(|blueprint| &blueprint.taints));
@@ -153,7 +153,7 @@ impl Engine {
                 && !self.settings.nodes.is_passing(taint)
                 && usual.is_some_and(|usual| !usual.contains(taint))
         };
-        node.taints.iter().any(is_odd)
+        node.cordoned || node.taints.iter().any(is_odd)
     }
 }
 

@@ -63,6 +63,7 @@ impl Engine {
             outlook = self.outlook(&mut alarm);
         }
         let may_buy = outlook.census.counts.is_healthy(&self.settings.upkeep)
+            && !self.sights.sees_double()
             && alarm.passed(self.ledger.retry.not_before);
         let mut wants = self.wants(&outlook.census, Audience::Buyer, &mut alarm);
         for want in wants.iter_mut().filter(|want| !may_buy && want.claim == Entitlement::Purchase)

@@ -89,6 +89,10 @@ impl Engine {
                 group.listing.error.as_ref()?
             ))
         });
+        let short = self.fleet.groups.iter().filter(|it| it.listing.is_good() && !it.is_sure());
+        let unread = unread.chain(short.map(|group| {
+            format!("group {} is not shrunk while its listing leaves machines out", group.spec.id)
+        }));
         let doubt = self.sights.doubt().map(|doubt| format!("no node is removed while {doubt}"));
         let no_pauses = (self.is_running() && self.brakes.0.is_none())
             .then(|| "nothing is scaled while the pauses cannot be read".to_owned());

@@ -29,6 +29,8 @@ use removal::Removal;
 /// Surveys come no closer together than this, and further apart in a large cluster.
 const SHORTEST_GAP: Duration = Duration::from_millis(500);
 const GAP_PER_POD: Duration = Duration::from_micros(100);
+/// Timers run on through a relist or a broken watch that is over within this.
+const LONGEST_BLINK: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Default)]
 pub(crate) struct Shrink {
@@ -47,6 +49,7 @@ pub(crate) struct Shrink {
     circles: Option<circles::Circles>,
     soft_taints: soft_taints::SoftTaints,
     surveyed_at: Option<Time>,
+    blind_since: Option<Time>,
 }
 
 impl Shrink {
@@ -99,7 +102,12 @@ impl Engine {
     pub(crate) fn survey(&mut self) {
         (self.due.survey, self.shrink.surveyed_at) = (None, Some(self.now));
         if !self.sights.is_sure() {
+            self.shrink.blind_since.get_or_insert(self.now);
             return;
+        }
+        // The nodes may have been busy meanwhile, and their time must be unbroken.
+        if self.shrink.blind_since.take().is_some_and(|since| since + LONGEST_BLINK < self.now) {
+            self.shrink.unneeded.clear();
         }
         let mut alarm = Alarm::at(self.now);
         let outlook = self.outlook(&mut alarm);

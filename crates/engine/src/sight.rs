@@ -99,10 +99,18 @@ impl Sights {
         })
     }
 
+    /// Whether a relist has added the new pods or nodes without dropping the old ones yet.
+    pub(crate) fn sees_double(&self) -> bool {
+        let mut views = [Kind::Pod, Kind::Node].into_iter().filter_map(|kind| self.0.get(&kind));
+        views.any(|view| !view.unconfirmed.is_empty())
+    }
+
     /// Whether the picture is sure enough to remove a node by.
     pub(crate) fn is_sure(&self) -> bool {
         self.0.iter().all(|(kind, view)| match kind {
-            Kind::Pod | Kind::Node | Kind::PodDisruptionBudget => view.sight == Sight::Live,
+            Kind::Pod | Kind::Node | Kind::Namespace | Kind::PodDisruptionBudget => {
+                view.sight == Sight::Live
+            }
             _ => !matches!(view.sight, Sight::Listing | Sight::Stale(_)),
         })
     }
@@ -120,8 +128,8 @@ impl Sights {
     pub(crate) fn doubt(&self) -> Option<String> {
         self.0.iter().find_map(|(kind, view)| match &view.sight {
             Sight::Stale(error) => Some(format!("{kind:?} objects cannot be watched: {error}")),
-            Sight::Forbidden if *kind == Kind::PodDisruptionBudget => {
-                Some("the role does not allow watching PodDisruptionBudgets".to_owned())
+            Sight::Forbidden if matches!(kind, Kind::Namespace | Kind::PodDisruptionBudget) => {
+                Some(format!("the role does not allow watching {kind:?}s"))
             }
             _ => None,
         })

@@ -6,7 +6,7 @@ mod ordering;
 
 use std::time::Duration;
 
-use bellows_model::{Blueprint, Listing, Name};
+use bellows_model::{Blueprint, Listing, Name, Time};
 use bellows_nodes::Hold;
 
 use crate::census::Census;
@@ -26,6 +26,7 @@ pub(crate) struct Situation {
     census: Census,
     /// For each group: what holds its growth, whether it may shrink, and how many shapes it shuns.
     holds: Vec<(Option<std::mem::Discriminant<Hold>>, bool, usize)>,
+    inherited_until: Option<Time>,
 }
 
 impl Engine {
@@ -35,11 +36,12 @@ impl Engine {
         if self.sights.is_complete() {
             for index in 0..self.fleet.groups.len() {
                 self.follow_machines(index, &mut alarm);
+                self.claim_inherited_machines(index);
                 self.forget_missing(index, &mut alarm);
                 self.expire_orders(index, &mut alarm);
             }
             let census = self.census(&mut alarm);
-            self.end_cover(&census);
+            self.end_cover(&census, &mut alarm);
             self.send_orders(&mut alarm);
             self.clear_out_machines(&census, &mut alarm);
             self.adopt_marked_nodes(&census, &mut alarm);
@@ -50,8 +52,13 @@ impl Engine {
     }
 
     /// Stops holding pods back for machines that are no longer on their way.
-    fn end_cover(&mut self, census: &Census) {
-        if !self.fleet.groups.iter().all(|group| group.listing.succeeded) {
+    fn end_cover(&mut self, census: &Census, alarm: &mut Alarm) {
+        let patience = self.settings.upkeep.provision_time;
+        self.growth.inherited_until.take_if(|since| alarm.passed(*since + patience));
+        let expired = self.fleet.covered_until.take_if(|since| alarm.passed(*since + patience));
+        self.ledger.changed |= expired.is_some();
+        let is_starting = census.groups.iter().any(|group| group.counts.not_started > 0);
+        if is_starting || !self.fleet.groups.iter().all(|group| group.listing.succeeded) {
             return;
         }
         let is_own = |slot: &Slot| self.fleet.first_ordered.is_some_and(|first| first <= *slot);
@@ -60,6 +67,15 @@ impl Engine {
         }
         if census.upcoming.is_empty() {
             self.ledger.changed |= self.fleet.covered_until.take().is_some();
+        }
+    }
+
+    /// Machines that are still starting under an earlier leader's cover came from its orders.
+    fn claim_inherited_machines(&mut self, index: usize) {
+        if self.growth.inherited_until.is_some() {
+            for machine in self.fleet.groups[index].machines.values_mut() {
+                machine.ordered |= machine.is_upcoming() || machine.life == Life::Registered;
+            }
         }
     }
 
@@ -144,7 +160,11 @@ impl Engine {
             let may_shrink = group.is_sure() && !self.brakes.hold_shrinking(&group.spec.id, alarm);
             (hold.as_ref().map(std::mem::discriminant), may_shrink, group.useless_for.len())
         });
-        let situation = Situation { holds: holds.collect(), census };
+        let situation = Situation {
+            holds: holds.collect(),
+            census,
+            inherited_until: self.growth.inherited_until,
+        };
         if situation == self.situation {
             return;
         }

@@ -86,6 +86,9 @@ impl Engine {
         } else if moves_room {
             self.stir_growth();
         }
+        if was_waiting && !still_waits {
+            self.lift_bar(id);
+        }
         if is_booked && was_waiting && !still_waits {
             self.growth.landing.last_bound = Some(self.now);
         }

@@ -49,8 +49,22 @@ impl Node {
         self.taints.iter().find(|taint| *taint.key == *key)
     }
 
+    /// Whether it is the node of the machine with this provider id.
+    pub fn runs_on(&self, instance: &str) -> bool {
+        self.machine_id() == Some(without_scheme(instance))
+    }
+
+    pub(crate) fn machine_id(&self) -> Option<&str> {
+        self.provider_id.as_deref().map(without_scheme)
+    }
+
     /// Whether somebody has begun to remove it.
     pub fn is_being_removed(&self) -> bool {
         self.deleted || self.committed || self.taint(keys::TO_BE_DELETED).is_some()
     }
+}
+
+/// Cloud controllers do not agree on the scheme, and a machine that seems to have no Node is deleted.
+pub(crate) fn without_scheme(provider_id: &str) -> &str {
+    provider_id.split_once("://").map_or(provider_id, |(_, id)| id)
 }

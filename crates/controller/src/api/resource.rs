@@ -41,6 +41,11 @@ impl Resource {
         Self::v1("", plural)
     }
 
+    /// Whether it is served only while its CRD is installed.
+    pub fn is_custom(&self) -> bool {
+        self.group == Self::of(Kind::CapacityBuffer).group
+    }
+
     pub fn of(kind: Kind) -> Self {
         match kind {
             Kind::Pod => Self::PODS,

@@ -13,7 +13,7 @@ use crate::inbox::Inbox;
 pub enum Content {
     /// It exists.
     Present(Box<ConfigMap>),
-    /// It does not exist, or the role may not see it.
+    /// It does not exist, or the role has never allowed seeing it.
     Absent,
     /// The watch is failing.
     Unknown,
@@ -31,7 +31,7 @@ pub trait Reader: Send {
 /// Follows one ConfigMap, for ever.
 pub async fn follow_config_map(api: Api, key: Key, reader: impl Reader, inbox: Inbox) {
     let (latest, sight) = (Content::Absent, Sight::Listing);
-    follow(api, Single { key, reader, inbox, sight, latest, told: None }).await;
+    follow(api, Single { key, reader, inbox, sight, latest, told: None, existed: false }).await;
 }
 
 struct Single<R> {
@@ -41,6 +41,8 @@ struct Single<R> {
     sight: Sight,
     latest: Content,
     told: Option<Content>,
+    /// Whether it was there when that was last known.
+    existed: bool,
 }
 
 impl<R: Reader> Single<R> {
@@ -49,8 +51,13 @@ impl<R: Reader> Single<R> {
             Sight::Listing => return,
             Sight::Live => self.latest.clone(),
             Sight::Stale(_) => Content::Unknown,
+            // Losing the right to read a pause must not lift it.
+            Sight::Forbidden if self.existed => Content::Unknown,
             Sight::Forbidden | Sight::Absent => Content::Absent,
         };
+        if content != Content::Unknown {
+            self.existed = content != Content::Absent;
+        }
         if self.told.as_ref() == Some(&content) {
             return;
         }

@@ -17,7 +17,7 @@ use crate::inbox::{Inbox, Input};
 const KINDS: [(Kind, &str); 17] = [
     (Kind::Pod, "nothing is scaled"),
     (Kind::Node, "nothing is scaled"),
-    (Kind::Namespace, "namespace selectors in pod affinity cannot be judged"),
+    (Kind::Namespace, "no node is removed"),
     (Kind::PodDisruptionBudget, "no node is removed"),
     (Kind::PersistentVolumeClaim, "pods with volume claims cannot be placed"),
     (Kind::PersistentVolume, "pods with volume claims cannot be placed"),

@@ -209,7 +209,8 @@ impl<F: Follower> Watch<F> {
                 self.see(Sight::Forbidden).await;
                 sleep(SLOW_RETRY).await;
             }
-            Some(404) => {
+            // For a built-in kind, a 404 comes from a proxy or a server that is starting.
+            Some(404) if resource.is_custom() => {
                 self.see(Sight::Absent).await;
                 sleep(SLOW_RETRY).await;
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bellows_model::{Instance, InstanceState, Listing, Name, Time};
 
-use super::{GroupState, Machine, Release, Serials, Slot};
+use super::{GroupState, Machine, Order, OrderState, Release, Serials, Slot};
 use crate::stored::fingerprint;
 
 /// What a listing brought.
@@ -48,11 +48,15 @@ impl GroupState {
         delivery
     }
 
-    /// A machine that was not known fills the oldest order that was sent.
+    /// A machine that was not known fills the newest order that was answered. If it filled the
+    /// oldest, one that never arrives would pass its gap on from order to order.
     fn newcomer(&mut self, id: &Name, serials: &mut Serials, now: Time) -> Machine {
         let is_new = !self.elders.contains(&fingerprint(id));
-        let mut orders = self.orders.iter_mut().filter(|order| is_new && order.was_sent());
-        match orders.find_map(|order| Some((order.unlisted.pop_front()?, order.placed_at))) {
+        let is_open = |order: &Order| is_new && order.was_sent() && !order.unlisted.is_empty();
+        let newest = self.orders.iter().filter(|it| is_open(it)).map(|it| it.placed_at).max();
+        let open = self.orders.iter_mut().filter(|order| is_open(order));
+        let order = open.max_by_key(|order| (order.state == OrderState::Answered, order.id));
+        match order.and_then(|order| order.unlisted.pop_front()).zip(newest) {
             Some((slot, placed_at)) => Machine::new(slot, placed_at, true),
             None => Machine::new(Slot(serials.next()), now, false),
         }

@@ -20,6 +20,8 @@ pub(crate) struct Machine {
     pub(crate) was_removed: bool,
     /// Whether it was said why it is kept without a Node.
     pub(crate) explained: bool,
+    /// Whether some pod that it was bought for could not use it.
+    pub(crate) proved_useless: bool,
 }
 
 /// How far a machine has come with its Node.
@@ -59,6 +61,7 @@ impl Machine {
             release_retry: Retry::default(),
             was_removed: false,
             explained: false,
+            proved_useless: false,
         }
     }
 

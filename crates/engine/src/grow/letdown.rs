@@ -4,21 +4,22 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bellows_model::{Kind, Node, NodeId, Pod, Resource, Shape, Verdict};
+use bellows_model::{Kind, Node, NodeId, Pod, PodId, Resource, Shape, Verdict};
 use bellows_nodes::{Misfit, NodeState, Seat, Template};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::booking::Place;
 use crate::Engine;
 use crate::census::Census;
+use crate::fleet::Life;
 use crate::notice::News;
 use crate::timing::Alarm;
 
 /// How long the scheduler may leave a pod waiting that seems to fit. Its backoff is 10 s at most.
 const DISPUTE_AFTER: Duration = Duration::from_secs(120);
 
-/// A group, and a shape that it is not grown for.
-type Bar = (usize, Arc<Shape>);
+/// A group, a shape that it is not grown for, and the node that showed it.
+type Bar = (usize, Arc<Shape>, NodeId);
 
 /// A waiting pod that is booked on a node.
 struct Booked<'a> {
@@ -53,12 +54,36 @@ impl Engine {
         let mut bars = self.find_disputes(census, alarm);
         bars.extend(self.find_misfits(census));
         let until = self.now + self.settings.upkeep.backoff_reset;
-        for (group, shape) in &bars {
-            let barred = &mut self.fleet.groups[*group].useless_for;
+        for (group, shape, node) in &bars {
+            let (group, node) = (&mut self.fleet.groups[*group], self.cluster.node(*node));
+            for (id, machine) in &mut group.machines {
+                machine.proved_useless |= node.is_some_and(|node| node.runs_on(id));
+            }
+            let barred = &mut group.useless_for;
             barred.retain(|(known, _)| known != shape);
             barred.push((shape.clone(), until));
         }
         !bars.is_empty()
+    }
+
+    /// Lifts the bar on a pod's shape from the group of the node that it has been bound to.
+    pub(crate) fn lift_bar(&mut self, id: PodId) {
+        let Some(pod) = self.cluster.pod(id) else { return };
+        let node = self.cluster.node_of_pod(id).and_then(|node| self.cluster.node(node));
+        let barring = self.fleet.groups.iter_mut().filter(|group| !group.useless_for.is_empty());
+        for group in barring {
+            // An older member says nothing about the machines that the group delivers now.
+            let mut bought = group.machines.iter().filter(|(_, machine)| machine.proved_useless);
+            if bought.any(|(id, _)| node.is_some_and(|node| node.runs_on(id))) {
+                group.useless_for.retain(|(shape, _)| *shape != pod.shape);
+            }
+        }
+    }
+
+    fn came_cordoned(&self, node: &Node) -> bool {
+        let machines = self.fleet.groups.iter().flat_map(|group| &group.machines);
+        let mut unstarted = machines.filter(|(_, machine)| machine.life != Life::Started);
+        node.cordoned && unstarted.any(|(id, _)| node.runs_on(id))
     }
 
     fn booked_on_nodes<'a>(&'a self, census: &'a Census) -> impl Iterator<Item = Booked<'a>> {
@@ -77,7 +102,7 @@ impl Engine {
                 continue;
             }
             disputes.insert(pod.uid.clone());
-            bars.extend(bought_from.map(|group| (group, pod.shape.clone())));
+            bars.extend(bought_from.map(|group| (group, pod.shape.clone(), id)));
             if !self.growth.told.disputes.contains(&pod.uid) {
                 let (node, waited) = (node.name.clone(), DISPUTE_AFTER);
                 notices.push((pod.into(), News::SchedulerDisagrees { node, waited }));
@@ -101,12 +126,13 @@ impl Engine {
                 .entry(id)
                 .or_insert_with(|| Template::from_member(&self.cluster, id, &self.settings.nodes));
             let misfit = template.as_ref().and_then(|template| match census.state(id)? {
+                NodeState::Ready if self.came_cordoned(node) => Some(Misfit::Cordoned),
                 NodeState::Ready => misfit_when_empty(pod, template),
                 NodeState::Starting => too_small(pod, template),
                 NodeState::Unready | NodeState::Leaving => None,
             });
             let Some(misfit) = misfit else { continue };
-            bars.push((index, pod.shape.clone()));
+            bars.push((index, pod.shape.clone(), id));
             if !pod.is_virtual() {
                 let (node, group) = (node.name.clone(), self.fleet.groups[index].spec.id.clone());
                 notices.push((pod.into(), News::BoughtInVain { node, group, misfit }));

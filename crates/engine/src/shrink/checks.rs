@@ -95,8 +95,7 @@ impl Engine {
         read: &Inspection,
     ) -> Result<(), Abort> {
         let node = &read.node;
-        let is_same =
-            node.uid == removal.uid && node.provider_id.as_ref() == Some(&removal.instance);
+        let is_same = node.uid == removal.uid && node.runs_on(&removal.instance);
         removal.committed = is_same && node.committed;
         if !is_same || !(node.committed || node.taint(keys::TO_BE_DELETED).is_some()) {
             return Err(Abort::Unmarked);

@@ -108,7 +108,7 @@ impl Engine {
         Some(Removal {
             node: node.name.clone(),
             uid: node.uid.clone(),
-            instance: node.provider_id.clone()?,
+            instance: self.fleet.groups[group].machines.keys().find(|id| node.runs_on(id))?.clone(),
             group,
             empty: false,
             stage,

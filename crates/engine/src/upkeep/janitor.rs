@@ -88,13 +88,15 @@ impl Engine {
                 node.name
             ));
         }
+        if !machine.ordered && census.groups.iter().all(|group| group.members.is_empty()) {
+            return Err(
+                "no machine of any group has one; check that the kubeconfig and the cloud \
+                        config name the same cluster"
+                    .to_owned(),
+            );
+        }
         if let InstanceState::Failed(word) = &machine.state {
             return Ok(format!("the cloud reports {word}"));
-        }
-        if census.counts.registered() == 0 && !machine.ordered {
-            return Err(
-                "the cluster has no nodes at all; check that it is the right one".to_owned()
-            );
         }
         if *above_min == 0 && !rules.force_delete_unregistered {
             return Err(

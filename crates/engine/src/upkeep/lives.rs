@@ -12,6 +12,8 @@ use crate::timing::Alarm;
 
 /// How long a machine that listings leave out is still believed in.
 const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(60);
+/// The same for one whose Node is alive, which has most likely been moved out of its group.
+const BENEFIT_OF_DOUBT_IF_ALIVE: Duration = Duration::from_secs(600);
 
 impl Engine {
     /// Moves each machine on in its life, as its Node comes, settles or goes.
@@ -74,16 +76,19 @@ impl Engine {
         }
     }
 
-    /// Drops the machines that listings have left out for a while, unless their Nodes are alive.
+    /// Drops the machines that listings have left out for a while. Listings that leave out all
+    /// are never believed against a living Node.
     pub(super) fn forget_missing(&mut self, index: usize, alarm: &mut Alarm) {
         let group = &mut self.fleet.groups[index];
         if !group.listing.is_good() {
             return;
         }
+        let is_blank = group.machines.values().all(|machine| machine.missing_since.is_some());
         let gone = group.machines.extract_if(.., |id, machine| {
             machine.missing_since.is_some_and(|since| {
                 let is_alive = self.cluster.node_of_instance(id).is_some_and(|(_, it)| it.ready);
-                !is_alive && alarm.passed(since + BENEFIT_OF_DOUBT)
+                let doubt = if is_alive { BENEFIT_OF_DOUBT_IF_ALIVE } else { BENEFIT_OF_DOUBT };
+                !(is_alive && is_blank) && alarm.passed(since + doubt)
             })
         });
         let vanished = gone.filter(|(_, machine)| machine.ordered && machine.is_upcoming()).count();

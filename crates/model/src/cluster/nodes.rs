@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use super::{Change, Cluster, PodId};
+use crate::node::without_scheme;
 use crate::{Name, Node, Pod, Resources};
 
 /// A node's place in a [`Cluster`]. It holds only until the cluster next changes.
@@ -49,15 +50,14 @@ impl Nodes {
     }
 
     fn forget_provider_id(&mut self, id: NodeId, node: &Node) {
-        let Some(provider_id) = &node.provider_id else { return };
+        let Some(provider_id) = node.machine_id() else { return };
         if self.by_provider_id.get(provider_id) == Some(&id) {
             self.by_provider_id.remove(provider_id);
             // A machine that registered again under a new name has two Nodes for a while.
-            let same_machine = |entry: &Entry| {
-                entry.node.as_ref().is_some_and(|other| other.provider_id == node.provider_id)
-            };
+            let same_machine =
+                |entry: &Entry| entry.node.as_ref().is_some_and(|other| other.runs_on(provider_id));
             if let Some((other, _)) = self.entries.iter().find(|(_, entry)| same_machine(entry)) {
-                self.by_provider_id.insert(provider_id.clone(), NodeId(other as u32));
+                self.by_provider_id.insert(provider_id.into(), NodeId(other as u32));
             }
         }
     }
@@ -94,7 +94,7 @@ impl Cluster {
             nodes.forget_provider_id(id, before);
         }
         if let Some(provider_id) = provider_id {
-            nodes.by_provider_id.insert(provider_id, id);
+            nodes.by_provider_id.insert(without_scheme(&provider_id).into(), id);
         }
         Change::Node { name, before }
     }
@@ -132,7 +132,7 @@ impl Cluster {
 
     /// The node of the machine with this provider id.
     pub fn node_of_instance(&self, provider_id: &str) -> Option<(NodeId, &Node)> {
-        let id = *self.nodes.by_provider_id.get(provider_id)?;
+        let id = *self.nodes.by_provider_id.get(without_scheme(provider_id))?;
         Some((id, self.node(id)?))
     }
 

@@ -76,7 +76,7 @@ pub struct Judge<'a> {
     pub cluster: &'a Cluster,
     /// The flags.
     pub rules: &'a DrainRules,
-    /// Pods below this priority block nothing.
+    /// Pods below this priority need no seat, and block only by annotation or budget.
     pub expendable_below: i32,
     /// The workload kinds that can be read. Controllers of other kinds are taken to exist.
     pub visible_kinds: &'a [Kind],
@@ -90,7 +90,9 @@ impl Judge<'_> {
         match pod.safe_to_evict {
             _ if pod.is_long_terminating(self.now) => None,
             SafeToEvict::No => Some(Blocker::Annotated),
-            _ if pod.role == Role::Mirror || self.is_expendable(pod) => None,
+            _ if pod.role == Role::Mirror => None,
+            _ if self.is_expendable(pod) && pod.role == Role::Daemon => None,
+            _ if self.is_expendable(pod) => budgets.exhausted_for(pod),
             _ if pod.role == Role::Daemon => self.weak_controller(pod),
             SafeToEvict::OnCompletion => Some(Blocker::UntilCompletion),
             SafeToEvict::Yes => self
@@ -130,7 +132,7 @@ impl Judge<'_> {
     }
 
     fn is_expendable(&self, pod: &Pod) -> bool {
-        pod.shape.priority < self.expendable_below
+        pod.shape.priority < self.expendable_below && pod.role != Role::Spare
     }
 
     /// A built-in controller that is gone or too small.

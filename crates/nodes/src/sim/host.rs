@@ -47,7 +47,7 @@ impl<'a> Host<'a> {
     ) -> Self {
         let mut host = Self::existing(cluster, id, node);
         let promised = &template.node;
-        let mut ready = node.clone();
+        let mut ready = Node { cordoned: false, ..node.clone() };
         ready.taints.retain(|taint| !rules.is_passing(taint) && promised.taints.contains(taint));
         // Device plugins and cloud controllers add resources and labels after registration.
         for (resource, amount) in promised.allocatable.iter() {
