@@ -8,6 +8,7 @@ mod cheapest;
 mod expander;
 mod first_fit;
 mod refusal;
+mod reshuffle;
 mod shop;
 #[cfg(test)]
 mod tests;
@@ -50,6 +51,7 @@ pub struct Plan {
 /// Plans seats for all the scene's wants, and the machines that those need.
 pub fn scale_up(scene: &Scene<'_>, policy: Policy<'_>) -> Plan {
     let mut seating = Seating::new(scene, scene.cluster.nodes());
+    reshuffle::make_room(&mut seating);
     let (start, finders) = (seating.sim.mark(), seating.finders.clone());
     let needy = needy(&seating).len();
     let plan = purchase(&mut seating, Shop::new(scene, policy));

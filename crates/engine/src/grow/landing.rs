@@ -15,7 +15,7 @@ use crate::timing::Alarm;
 
 /// A landing is over when no booked pod has been bound for this long.
 const QUIET: Duration = Duration::from_secs(1);
-const LONGEST_WAIT: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Default)]
 pub(crate) struct Landing {
