@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bellows_model::{Human, Key, Name, Node, Pod};
-use bellows_nodes::{Misfit, Unplaced};
+use bellows_nodes::{Blocker, Misfit, Unplaced};
 
 use crate::shrink::{Abort, Cause};
 
@@ -83,6 +83,7 @@ pub(crate) enum News {
     Removed { node: Name, empty: bool },
     RemovalUndone(Abort),
     RemovalStuck(String),
+    KeepsNode { node: Name, blocker: Blocker },
     TaintLifted,
     DrainsInVain(u32),
     Consolidating(Saving),
@@ -141,6 +142,7 @@ impl News {
                 ("ScaleDownFailed", true)
             }
             Self::DrainsInVain(_) => ("ScaleDownDidNotHelp", true),
+            Self::KeepsNode { .. } => ("BlocksScaleDown", false),
             Self::TaintLifted => ("ClusterAutoscalerCleanup", false),
             Self::Consolidating(_) => ("Consolidating", false),
             Self::ConsolidationDropped { .. } => ("ConsolidationDropped", true),
@@ -248,6 +250,9 @@ impl fmt::Display for Notice {
             News::RemovalUndone(why) => write!(f, "the node is kept after all: {why}"),
             News::RemovalStuck(why) => {
                 write!(f, "the node stays tainted, and its removal is tried again: {why}")
+            }
+            News::KeepsNode { node, blocker } => {
+                write!(f, "{node} is little used but stays, as this pod {blocker}")
             }
             News::TaintLifted => write!(f, "lifting the taint of a removal that was not finished"),
             News::DrainsInVain(rounds) => write!(

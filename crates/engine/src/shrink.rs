@@ -1,6 +1,7 @@
 //! Giving nodes back: timing the unneeded ones, and choosing which removals start.
 
 mod abort;
+mod blockers;
 mod checks;
 mod circles;
 mod consolidation;
@@ -50,6 +51,7 @@ pub(crate) struct Shrink {
     soft_taints: soft_taints::SoftTaints,
     surveyed_at: Option<Time>,
     blind_since: Option<Time>,
+    told: blockers::Told,
 }
 
 impl Shrink {
@@ -153,6 +155,7 @@ impl Engine {
         let since = |name: &Name| self.shrink.unneeded.get(name).copied().unwrap_or(self.now);
         self.shrink.unneeded = nodes.map(|node| (node.name.clone(), since(&node.name))).collect();
         self.shrink.would_remove.retain(|name, _| self.shrink.unneeded.contains_key(name));
+        self.explain_blockers(&survey.kept);
         self.shrink.unremovable.clear();
         for (_, keep) in &survey.kept {
             *self.shrink.unremovable.entry(keep.label()).or_default() += 1;
