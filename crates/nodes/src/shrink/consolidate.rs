@@ -81,7 +81,12 @@ pub fn consolidate<'a>(scene: &Scene<'a>, rules: Consolidating<'a>) -> Search {
         }
         // Even a node with one pod costs a look at every group.
         let size: usize = set.iter().map(|it| scene.cluster.pods_on(it.id).count() + 30).sum();
-        let to_beat = search.best.as_ref().map_or(0.0, Swap::saving) + LEAST_SAVING;
+        // Of two equal savings, the one that disrupts fewer nodes wins.
+        let to_beat = match &search.best {
+            Some(best) if set.len() < best.nodes.len() => best.saving() - LEAST_SAVING,
+            Some(best) => best.saving() + LEAST_SAVING,
+            None => LEAST_SAVING,
+        };
         if clearing.price_of(set) > to_beat && clearing.may_go_together(set) {
             search.best = clearing.rehearse_swap(set, rules, to_beat).or(search.best);
             work += size;
