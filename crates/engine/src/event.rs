@@ -88,13 +88,13 @@ pub enum Event {
 }
 
 impl Event {
-    /// Whether it can change a group's machines, or what may be done with them.
+    /// Whether it can change a group's machines, or what may be done with them. For a listing, that
+    /// depends on what it holds.
     pub(crate) fn bears_on_groups(&self) -> bool {
         matches!(
             self,
             Self::Sight(..)
                 | Self::Pauses(_)
-                | Self::Listed { .. }
                 | Self::Described { .. }
                 | Self::Saved(_)
                 | Self::Ordered { .. }

@@ -12,13 +12,15 @@ use bellows_nodes::Hold;
 use crate::census::Census;
 use crate::fleet::{GroupState, Life, Slot};
 use crate::notice::News;
-use crate::timing::Alarm;
+use crate::timing::{Alarm, earliest};
 use crate::{Counter, Effect, Engine};
 pub(crate) use ordering::Ledger;
 
 const DESCRIBE_INTERVAL: Duration = Duration::from_secs(600);
 /// While machines are on their way a group is polled faster, so that a stock-out shows at once.
 const FASTEST_POLL: Duration = Duration::from_secs(1);
+/// A listing without news waits this long for the other groups', so that all share one refresh.
+const OTHER_LISTINGS: Duration = Duration::from_millis(100);
 
 /// What plans depend on, to tell whether the passing of time has changed anything.
 #[derive(Debug, Default, PartialEq)]
@@ -94,11 +96,13 @@ impl Engine {
     pub(crate) fn listed(&mut self, id: &Name, result: Result<Listing, String>) {
         let Some(index) = self.fleet.index_of(id) else { return };
         let group = &mut self.fleet.groups[index];
+        let mut is_news = !group.listing.is_good() || result.is_err();
         match result {
             Ok(listing) => {
                 let delivery = group.take_listing(listing, &mut self.fleet.serials, self.now);
                 group.listing.succeed();
                 self.ledger.changed |= delivery.changed;
+                is_news |= delivery.changed;
                 if let Some(word) = delivery.failures.first() {
                     self.not_delivered(index, delivery.failures.len(), "cloudProviderError", word);
                 }
@@ -108,6 +112,8 @@ impl Engine {
                 self.note_unread(id, error, is_first);
             }
         }
+        let due = if is_news { self.now } else { self.now + OTHER_LISTINGS };
+        self.due.refresh = earliest(self.due.refresh, Some(due));
     }
 
     pub(crate) fn described(&mut self, id: &Name, result: Result<Blueprint, String>) {
