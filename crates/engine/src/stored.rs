@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bellows_model::{Name, Time};
+use bellows_model::{Name, Time, without_scheme};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -89,7 +89,8 @@ pub fn describe_stored(text: &str) -> Result<Vec<String>, StateError> {
 
 /// 32-bit FNV-1a, which is part of the format. Whole ids of a large group would not fit a ConfigMap.
 pub(crate) fn fingerprint(id: &str) -> u32 {
-    id.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+    let bytes = without_scheme(id).bytes();
+    bytes.fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
 #[cfg(test)]

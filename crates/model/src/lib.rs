@@ -31,7 +31,7 @@ pub use buffer::{Buffer, BufferSource, PodTemplate};
 pub use cluster::{Change, Cluster, NodeId, PodId};
 pub use group::{Blueprint, Instance, InstanceState, Listing};
 pub use labels::{Labels, Operator, Requirement, Selector};
-pub use node::Node;
+pub use node::{Node, without_scheme};
 pub use object::{Key, Kind, Namespace, Object};
 pub use placement::{HostPort, NodeSelector, NodeTerm, PodSelector, PodTerm, Spread};
 pub use pod::{ClaimUse, Owner, Pod, Role, SafeToEvict, Shape, Unmodelled, Verdict};

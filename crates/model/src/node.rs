@@ -65,6 +65,6 @@ impl Node {
 }
 
 /// Cloud controllers do not agree on the scheme, and a machine that seems to have no Node is deleted.
-pub(crate) fn without_scheme(provider_id: &str) -> &str {
+pub fn without_scheme(provider_id: &str) -> &str {
     provider_id.split_once("://").map_or(provider_id, |(_, id)| id)
 }
