@@ -124,3 +124,14 @@ fn drains_that_keep_splitting_the_spare_room_stop_until_the_demand_changes() {
     world.run(minutes(30));
     assert_eq!(world.size("workers"), 1);
 }
+
+#[test]
+fn a_buffer_of_expendable_priority_keeps_its_room() {
+    let mut world = workers().nodes(1);
+    let (key, pod) = (Key::new(NAMESPACE, "unit"), pod().cores(1).priority(-100).build());
+    world.put(Object::PodTemplate(PodTemplate { key, generation: 1, pod }));
+    world.put(Object::Buffer(buffer(1)));
+    let mut world = world.start();
+    world.run(minutes(60));
+    assert_eq!((world.count(Call::Mark), world.bought()), (0, 0));
+}

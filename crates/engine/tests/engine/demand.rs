@@ -1,7 +1,7 @@
 //! Which pods machines are bought for, and from when on.
 
-use bellows_engine::Settings;
-use bellows_model::{Key, Kind, Verdict};
+use bellows_engine::{Event, Settings, Sight};
+use bellows_model::{Key, Kind, Object, Verdict};
 
 use crate::world::*;
 
@@ -128,4 +128,23 @@ fn an_interrupted_node_buys_nothing_for_pods_that_fit_elsewhere_or_will_not_retu
     world.taint("workers-1", "spot");
     world.run(minutes(2));
     assert_eq!(world.bought(), 0);
+}
+
+#[test]
+fn nothing_is_bought_while_a_relist_shows_a_new_pod_beside_the_one_it_replaced() {
+    let mut world = workers().nodes(1);
+    world.habits.schedules = false;
+    let old = world.create(pod().cores(3).on("workers-1"));
+    let mut world = world.start();
+    world.break_watch(Kind::Pod, Sight::Listing);
+    world.run(seconds(1));
+    world.delete(Kind::Pod, &Key::new(NAMESPACE, old));
+    let new = world.create(pod().cores(3));
+    world.tell(Event::Applied(Object::Pod(world.pod(&new).clone())));
+    world.run(seconds(20));
+    world.mend_watch(Kind::Pod);
+    world.run(seconds(20));
+    assert_eq!(world.bought(), 0);
+    world.create(pod().cores(3));
+    assert!(world.time_to(Call::Order) < seconds(1));
 }

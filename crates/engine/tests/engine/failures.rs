@@ -6,7 +6,7 @@ use bellows_nodes::fixtures::node;
 use crate::world::*;
 
 /// One waiting pod, a cheap group whose machines meet a fate, and a dearer one that works.
-fn with_fallback(fate: Fate) -> World {
+pub fn with_fallback(fate: Fate) -> World {
     let mut world =
         world().group("cheap", cores(4)).priced(1.0).group("dear", cores(4)).priced(2.0);
     world.cloud("cheap").fate = fate;
@@ -218,4 +218,30 @@ fn one_unreadable_group_does_not_stop_the_others() {
     world.cloud("cheap").listings = Listings::Fail;
     let world = world.start();
     assert_eq!((world.orders(), world.status().trouble), (vec![("dear", 1)], None));
+}
+
+#[test]
+fn no_machine_is_deleted_when_the_nodes_are_another_clusters() {
+    let mut world = workers();
+    world.make_machine("workers", InstanceState::Running);
+    world.make_machine("workers", InstanceState::Failed("Error".into()));
+    world.put(Object::Node(node("foreign").instance("elsewhere-1").build()));
+    let mut world = world.start();
+    world.run(minutes(60));
+    assert_eq!(world.released(), [""; 0]);
+    world.assert_said("DeleteUnregisteredFailed", "name the same cluster");
+}
+
+#[test]
+fn a_machine_moved_out_of_its_group_stops_its_scale_down_only_for_a_while() {
+    let mut world = workers().nodes(2).start();
+    world.run(minutes(5));
+    world.move_out("workers", "workers-2");
+    world.run(minutes(9));
+    let message = "group workers is not shrunk while its listing leaves machines out";
+    assert_eq!((world.count(Call::Mark), world.status().message), (0, Some(message.into())));
+    assert!(world.time_to(Call::Release) < minutes(2));
+    world.run(minutes(30));
+    assert_eq!((world.released(), world.status().message), (vec!["workers-1"], None));
+    assert!(world.is_kept("workers-2"));
 }

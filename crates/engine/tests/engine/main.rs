@@ -9,6 +9,7 @@ mod draining;
 mod dry_run;
 mod failures;
 mod hints;
+mod landing;
 mod new_nodes;
 mod ordering;
 mod pauses;

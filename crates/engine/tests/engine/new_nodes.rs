@@ -186,3 +186,41 @@ fn an_unhealthy_group_is_passed_over() {
     assert_eq!(world.orders(), [("sound", 1)]);
     assert!(world.status().cluster.healthy && !world.status().groups[0].activity.healthy);
 }
+
+#[test]
+fn a_node_that_registers_cordoned_is_not_bought_again() {
+    let mut world = workers();
+    world.cloud("workers").delivered = cores(4).with(|node| node.cordoned = true);
+    world.deploy("web", 1, pod().cores(3));
+    let mut world = world.start();
+    world.run(minutes(170));
+    assert_eq!(world.bought(), 1, "{}", world.story());
+    world.assert_said("ScaleUpDidNotHelp", "cordoned");
+}
+
+#[test]
+fn a_group_is_grown_again_once_the_pod_runs_on_the_node_that_seemed_useless() {
+    let mut world = arriving_with("warming").start();
+    world.run(minutes(5));
+    world.assert_said("ScaleUpDidNotHelp", "workers-1 was bought for this pod");
+    world.untaint("workers-1", "warming");
+    world.run(minutes(1));
+    assert_eq!((world.bought(), world.waiting()), (1, 0));
+    world.deploy("web", 2, pod().cores(3));
+    assert!(world.time_to(Call::Order) < seconds(1));
+}
+
+#[test]
+fn a_new_leader_waits_out_an_undeclared_taint_too() {
+    // The machine is booting, has registered, or is ready but for the taint.
+    for moment in [10, 32, 60] {
+        let mut world = arriving_with("warming").start();
+        world.run(seconds(moment));
+        world.restart();
+        world.run(seconds(180 - moment));
+        world.untaint("workers-1", "warming");
+        world.run(minutes(1));
+        assert_eq!((world.bought(), world.waiting()), (1, 0), "{moment}:\n{}", world.story());
+        assert_eq!(world.said("ScaleUpDidNotHelp"), [""; 0]);
+    }
+}

@@ -149,13 +149,16 @@ fn a_new_leader_orders_for_new_pods_while_it_waits_for_the_old_order() {
 
 #[test]
 fn old_machines_that_a_first_listing_left_out_are_no_delivery() {
-    let mut world = workers().nodes(1).running("workers-1", "old", pod().cores(3));
-    world.cloud("workers").listings = Listings::AreEmpty;
-    world.cloud("workers").listing_lag = seconds(20);
-    world.deploy("web", 1, pod().cores(3));
-    let mut world = world.start();
-    world.cloud("workers").listings = Listings::Work;
-    assert_served_by(&mut world, 2);
+    for provider_id in ["workers-1", "other://workers-1"] {
+        let mut world = workers().nodes(1).running("workers-1", "old", pod().cores(3));
+        world.edit_node("workers-1", |node| node.provider_id = Some(provider_id.into()));
+        world.cloud("workers").listings = Listings::AreEmpty;
+        world.cloud("workers").listing_lag = seconds(20);
+        world.deploy("web", 1, pod().cores(3));
+        let mut world = world.start();
+        world.cloud("workers").listings = Listings::Work;
+        assert_served_by(&mut world, 2);
+    }
 }
 
 #[test]
@@ -220,18 +223,46 @@ fn a_group_is_raised_to_its_minimum_only_on_request() {
     }
 }
 
-#[test]
-fn a_new_leaders_own_orders_do_not_prolong_the_wait_of_a_pod_that_was_left_out() {
-    let mut world = workers().group("gpu", cores(8).gpus(1).taint("gpu"));
+/// A new leader finds an order for `web`, and an older pod of `train` that the order left out.
+fn after_a_partial_order(world: World) -> World {
+    let mut world = world.group("gpu", cores(8).gpus(1).taint("gpu"));
     world.deploy("web", 1, pod().cores(3));
     world.deploy("train", 1, pod().gpus(1).tolerating("gpu"));
     world.pause(Pause { group: Some("gpu".into()), ..Pause::default() });
     let mut world = world.start();
     world.restart();
     world.resume();
+    world
+}
+
+#[test]
+fn a_new_leaders_own_orders_do_not_prolong_the_wait_of_a_pod_that_was_left_out() {
+    let mut world = after_a_partial_order(workers());
     for _ in 0..4 {
         world.run(seconds(20));
         world.create(pod().cores(3));
     }
     assert_eq!(world.ready_pods("train"), 1);
+}
+
+#[test]
+fn a_group_that_cannot_be_listed_holds_older_pods_back_only_for_the_provision_time() {
+    let mut world = workers().group("unread", cores(1));
+    world.cloud("unread").listings = Listings::Fail;
+    let mut world = after_a_partial_order(world);
+    world.run(minutes(16));
+    assert_eq!((world.orders(), world.waiting()), (vec![("workers", 1), ("gpu", 1)], 0));
+}
+
+#[test]
+fn an_order_that_never_arrives_does_not_take_the_next_ones_machine() {
+    let mut world = workers();
+    world.cloud("workers").order_replies.push_back(Reply::Dropped);
+    world.create(pod().cores(3));
+    let mut world = world.start();
+    // The second machine is still booting when the first order runs out of time.
+    world.run(minutes(15) - seconds(15));
+    world.create(pod().cores(3));
+    assert_served_by(&mut world, 2);
+    assert_eq!((world.bought(), world.said("ScaleUpTimedOut").len()), (3, 1));
 }

@@ -1,7 +1,7 @@
 //! When removals start: timers, delays, soft taints and parallelism.
 
 use bellows_engine::Sight;
-use bellows_model::{Key, Kind};
+use bellows_model::{Key, Kind, SafeToEvict, Unmodelled};
 
 use crate::world::*;
 
@@ -200,4 +200,57 @@ fn a_relist_drops_what_was_deleted_unseen() {
     world.delete(Kind::Pod, &Key::new(NAMESPACE, name));
     world.mend_watch(Kind::Pod);
     assert_eq!(world.time_to(Call::Mark).as_secs(), 600);
+}
+
+#[test]
+fn a_node_whose_provider_id_has_another_scheme_is_its_machines() {
+    let mut world = workers().nodes(1).running("workers-1", "web", pod().cores(3));
+    world.edit_node("workers-1", |node| node.provider_id = Some("other://workers-1".into()));
+    let mut world = world.start();
+    world.run(minutes(30));
+    assert_eq!((world.status().groups[0].activity.nodes.ready, world.released()), (1, vec![]));
+    world.deploy("web", 0, pod());
+    world.run(minutes(12));
+    world.assert_said("ScaleDownEmpty", "empty node workers-1 removed");
+    assert_eq!(world.released(), ["workers-1"]);
+}
+
+#[test]
+fn a_long_blind_spell_restarts_the_timer_and_a_short_one_does_not() {
+    for (spell, wait) in [(20, 280), (120, 600)] {
+        let mut world = workers().nodes(1).start();
+        world.run(seconds(299));
+        world.break_watch(Kind::Pod, Sight::Stale("reset".into()));
+        world.run(seconds(spell));
+        world.mend_watch(Kind::Pod);
+        assert_eq!(world.time_to(Call::Mark).as_secs(), wait);
+    }
+}
+
+#[test]
+fn nothing_is_removed_while_the_role_hides_namespaces() {
+    let mut world = workers().nodes(1);
+    world.break_watch(Kind::Namespace, Sight::Forbidden);
+    let mut world = world.start();
+    world.run(minutes(30));
+    assert_eq!(world.count(Call::Mark), 0);
+    assert!(world.status().message.unwrap().contains("does not allow watching Namespaces"));
+    world.mend_watch(Kind::Namespace);
+    world.run_to(Call::Release);
+}
+
+#[test]
+fn a_pod_that_keeps_its_node_is_told_each_reason_once() {
+    let claiming = pod().shaped(|shape| shape.unmodelled = Some(Unmodelled::ResourceClaims));
+    let mut world = lightly_used(0).nodes(1).running("workers-1", "train", claiming).start();
+    for _ in 0..3 {
+        world.land("home-1", "web", pod().cores(1));
+        world.run(minutes(10));
+    }
+    world.assert_said("BlocksScaleDown", "uses dynamic resource allocation");
+    assert_eq!(world.said("BlocksScaleDown").len(), 1);
+    world.edit_pod("train-1", |pod| pod.safe_to_evict = SafeToEvict::No);
+    world.run(minutes(10));
+    world.assert_said("BlocksScaleDown", "is annotated safe-to-evict=false");
+    assert_eq!(world.said("BlocksScaleDown").len(), 2);
 }

@@ -235,6 +235,11 @@ impl World {
         self.after(TIME_TO_DELETE, move |world| world.destroy(&group, &name));
     }
 
+    /// Takes a machine out of its group, and leaves its Node running.
+    pub fn move_out(&mut self, group: &str, name: &str) {
+        self.cloud(group).machines.remove(name);
+    }
+
     /// Ends a machine, with its Node and its pods.
     pub fn destroy(&mut self, group: &str, name: &str) {
         self.cloud(group).machines.remove(name);

@@ -180,6 +180,13 @@ fn an_expendable_pod_blocks_nothing_and_needs_no_seat() {
 }
 
 #[test]
+fn an_expendable_pod_under_a_spent_budget_keeps_its_node() {
+    let under_budget =
+        |allowed| blocker(roomy().budget("web", allowed), pod().app("web").priority(-11));
+    assert_eq!([under_budget(0), under_budget(1)], [Some(Blocker::Budget("web".into())), None]);
+}
+
+#[test]
 fn a_pod_whose_needs_are_not_modelled_keeps_its_node() {
     let claiming = pod().shaped(|shape| shape.unmodelled = Some(Unmodelled::ResourceClaims));
     let unknown = Some(Blocker::Unmodelled(Unmodelled::ResourceClaims));

@@ -63,6 +63,13 @@ fn several_nodes_are_replaced_by_one() {
 }
 
 #[test]
+fn of_two_equal_savings_the_one_with_fewer_nodes_wins() {
+    // Replacing the full node with its like as well would save no more.
+    let cluster = oversized(pod()).member("small", "full").running("full", pod().cores(2));
+    assert_eq!(best(&cluster).unwrap(), "n for [small]");
+}
+
+#[test]
 fn a_swap_that_saves_nothing_is_none() {
     assert_eq!(best(&scattered(4, pod())), None);
     assert_eq!(best(&scattered(5, pod().app("web").apart_from("web", HOSTNAME))), None);
