@@ -70,7 +70,7 @@ impl Engine {
         } else if !counted.counts.is_healthy_group(&self.settings.upkeep) {
             Some(Hold::Unhealthy)
         } else {
-            (counted.target == 0 && !self.settings.scale_up.from_zero).then_some(Hold::Empty)
+            (census.counts.ready == 0 && !self.settings.scale_up.from_zero).then_some(Hold::Empty)
         }
     }
 

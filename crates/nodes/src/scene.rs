@@ -81,7 +81,7 @@ pub enum Hold {
     Paused,
     /// Its machines cannot be listed, or what they look like is not known.
     Unknown,
-    /// It is empty, and `--scale-up-from-zero` is off.
+    /// No node of the cluster is ready, and `--scale-up-from-zero` is off.
     Empty,
 }
 
@@ -95,7 +95,7 @@ impl fmt::Display for Hold {
             Self::Unhealthy => write!(f, "has too many unready nodes"),
             Self::Paused => write!(f, "is paused; run bellows resume"),
             Self::Unknown => write!(f, "cannot be read from the cloud"),
-            Self::Empty => write!(f, "is empty, and --scale-up-from-zero is off"),
+            Self::Empty => write!(f, "waits for a ready node: --scale-up-from-zero is off"),
         }
     }
 }

@@ -118,7 +118,7 @@ fn a_stale_watch_is_no_disagreement() {
 }
 
 #[test]
-fn an_empty_group_grows_unless_that_is_turned_off() {
+fn an_empty_cluster_grows_unless_that_is_turned_off() {
     for (from_zero, bought) in [(true, 1), (false, 0)] {
         let mut world = workers().with(|it| it.scale_up.from_zero = from_zero);
         world.deploy("web", 1, pod().cores(3));

@@ -54,7 +54,7 @@ pub const FLAGS: &[Flag] = &[
     Flag::works("expendable-pods-priority-cutoff", "-10", |draft, text| {
         read::priority(text).map(|value| draft.settings().nodes.expendable_below = value)
     })
-    .help("Pods of lower priority neither get nor keep a node."),
+    .help("Pods of lower priority get no node, and take no room in plans."),
     Flag::works("enforce-node-group-min-size", "false", |draft, text| {
         read::switch(text).map(|value| draft.settings().scale_up.enforce_min_size = value)
     })
