@@ -54,7 +54,7 @@ async fn the_next_leader_finishes_a_committed_removal() {
 }
 
 #[tokio::test]
-async fn a_clean_shutdown_leaves_nothing_behind() {
+async fn a_clean_shutdown_leaves_only_word_of_the_machine_that_is_starting() {
     let stage = stage_with_a_node_to_drain([slow_group()]).await;
     stage.kubelets.hold_terminating("web");
     let mut bellows = stage.bellows(&[&SHRINK[..], &[ELECT]].concat()).await;
@@ -70,8 +70,19 @@ async fn a_clean_shutdown_leaves_nothing_behind() {
     assert!(!is_being_removed(&stage, "workers-2").await, "{node}");
     assert_ne!(node["spec"]["unschedulable"], true);
     assert_eq!(hinted_pods(&stage).await, [json!(null); 0]);
-    assert_eq!(stage.get(Kind::CONFIG_MAP, STATUS).await, json!(null));
+    assert!(stage.get(Kind::CONFIG_MAP, STATUS).await["data"]["bellows-state"].is_string());
     assert_eq!(stage.cloud.calls(Call::Release), 0);
+}
+
+#[tokio::test]
+async fn a_clean_shutdown_at_rest_deletes_the_status() {
+    let stage = stage([workers()]).await;
+    let mut bellows = stage.bellows(&[]).await;
+    eventually("the status is written", async || !status(&stage).await.is_null()).await;
+
+    assert_eq!(bellows.terminate().await.code(), Some(0));
+
+    assert_eq!(stage.get(Kind::CONFIG_MAP, STATUS).await, json!(null));
 }
 
 #[tokio::test]
