@@ -3,9 +3,11 @@
 //! A hint is the pod's `status.nominatedNodeName`: the scheduler tries that node first, and keeps
 //! other pods out of the room. It may ignore or drop one, and nothing relies on it.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use bellows_model::{Name, Node, Pod, PodId};
+use bellows_nodes::default_price;
 use rustc_hash::FxHashMap;
 
 use super::booking::Place;
@@ -16,6 +18,9 @@ use crate::{Effect, Engine};
 const FRESH: Duration = Duration::from_secs(180);
 /// How often one hint is written. The scheduler drops it each time it tries the pod in vain.
 const WRITES: u32 = 4;
+/// How many hints are on their way at once. The rest wait here, where the largest pods can go first
+/// and those that are bound meanwhile cost no call.
+const WINDOW: usize = 32;
 
 #[derive(Debug, Default)]
 pub(crate) struct Hints {
@@ -23,6 +28,9 @@ pub(crate) struct Hints {
     sent: FxHashMap<Name, Sent>,
     /// The pods whose hints went out of date on their way, and are looked at again once answered.
     overtaken: FxHashMap<Name, PodId>,
+    in_flight: usize,
+    /// Whether some hint did not fit the window.
+    has_backlog: bool,
 }
 
 #[derive(Debug)]
@@ -68,11 +76,16 @@ impl Engine {
     }
 
     pub(crate) fn hinted(&mut self, uid: &Name, written: bool) {
+        self.growth.hints.in_flight = self.growth.hints.in_flight.saturating_sub(1);
         let overtaken = self.growth.hints.overtaken.remove(uid);
         if let Some(sent) = self.growth.hints.sent.get_mut(uid) {
             sent.in_flight = false;
             sent.pod_is_current |= !written;
             self.steer(overtaken.as_slice());
+        }
+        let hints = &mut self.growth.hints;
+        if hints.in_flight <= WINDOW / 2 && std::mem::take(&mut hints.has_backlog) {
+            self.steer_all();
         }
     }
 
@@ -80,7 +93,7 @@ impl Engine {
         if self.settings.dry_run || pods.is_empty() {
             return;
         }
-        let targets = self.targets();
+        let (targets, mut due) = (self.targets(), Vec::new());
         for (id, pod) in pods.iter().filter_map(|id| Some((*id, self.cluster.pod(*id)?))) {
             let is_foreign = pod.nominated_node.is_some() && !pod.is_hinted();
             if pod.is_virtual() || is_foreign {
@@ -100,11 +113,23 @@ impl Engine {
                 Some(sent) if !sent.pod_is_current => sent.aim != aim,
                 _ => pod.nominated_node != node || pod.hinted_node != node,
             };
-            if is_needed && writes < WRITES {
+            // An annotation left behind could make a later nomination by the scheduler look like ours.
+            let gives_up = writes == WRITES && pod.nominated_node.is_none();
+            let node = node.filter(|_| !gives_up);
+            if is_needed && (writes < WRITES || gives_up) {
                 let sent = Sent { aim, writes: writes + 1, in_flight: true, pod_is_current: false };
-                self.growth.hints.sent.insert(pod.uid.clone(), sent);
-                self.out.push(Effect::Hint { pod: pod.key(), uid: pod.uid.clone(), node });
+                due.push((pod, node, sent));
             }
+        }
+        // The larger a pod, the more it costs when another takes its room.
+        due.sort_by_cached_key(|(pod, ..)| Reverse(default_price(&pod.shape.requests).to_bits()));
+        let hints = &mut self.growth.hints;
+        let free = WINDOW.saturating_sub(hints.in_flight);
+        hints.has_backlog |= due.len() > free;
+        for (pod, node, sent) in due.into_iter().take(free) {
+            hints.in_flight += 1;
+            hints.sent.insert(pod.uid.clone(), sent);
+            self.out.push(Effect::Hint { pod: pod.key(), uid: pod.uid.clone(), node });
         }
     }
 

@@ -57,6 +57,7 @@ fn a_hint_that_the_scheduler_keeps_dropping_is_renewed_when_the_node_turns_ready
     }
     world.run(millis(300));
     assert_eq!(world.pod("web").nominated_node, None, "it does not fight the scheduler for ever");
+    assert_eq!(world.pod("web").hinted_node, None, "nor claim a later nomination as its own");
     world.run(seconds(2));
     assert_eq!(world.pod("web").nominated_node.as_deref(), Some("workers-1"));
 }
@@ -120,4 +121,17 @@ fn a_shutdown_withdraws_hints_even_those_in_flight() {
             (&None, &None)
         );
     }
+}
+
+#[test]
+fn of_many_hints_those_of_the_largest_pods_go_first_and_all_follow() {
+    let mut world = world().group("workers", cores(64));
+    world.habits.schedules = false;
+    world.deploy("a-small", 60, pod().millicores(100));
+    world.deploy("b-large", 1, pod().cores(8));
+    let mut world = world.start();
+    world.run(minutes(2));
+    let first = world.calls(Call::Hint).next().map(|(_, effect)| format!("{effect:?}"));
+    assert!(first.is_some_and(|hint| hint.contains("b-large")));
+    assert_eq!(world.cluster.pods().filter(|(_, pod)| pod.is_hinted()).count(), 61);
 }
