@@ -165,6 +165,8 @@ impl Engine {
     /// Starts removing the nodes whose time has come, and says whether there were any.
     fn remove_ripe(&mut self, outlook: &Outlook, unneeded: &[Unneeded], alarm: &mut Alarm) -> bool {
         let mut started = false;
+        // A drain beside a swap could take the replica that the swap relies on.
+        let is_swapping = self.shrink.consolidation.is_busy();
         // Empty nodes first: they cost nobody anything.
         let (empty, occupied): (Vec<_>, Vec<_>) = unneeded.iter().partition(|it| it.empty);
         for candidate in empty.into_iter().chain(occupied) {
@@ -176,7 +178,7 @@ impl Engine {
                 if self.shrink.would_remove.insert(name.clone(), price).is_none() {
                     self.out.announce(News::WouldRemove { node: name, cause, price });
                 }
-            } else if self.has_turn_for(candidate.empty) {
+            } else if self.has_turn_for(candidate.empty) && (candidate.empty || !is_swapping) {
                 let moves = candidate.moves.iter().map(|&(pod, node)| (pod, Seat::Node(node)));
                 self.book(&outlook.census, &moves.collect::<Vec<_>>(), &[]);
                 self.start_removal(candidate.node, group, cause, candidate.empty);

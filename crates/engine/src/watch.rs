@@ -11,6 +11,9 @@ impl Engine {
         if let Some((kind, key)) = &identity {
             self.sights.confirm(*kind, key);
         }
+        if let Object::Workload(workload) = &object {
+            self.note_new_template(workload);
+        }
         let change = self.cluster.apply(object);
         if let (Change::Other(_), Some((kind, key))) = (&change, &identity)
             && is_workload

@@ -288,6 +288,7 @@ impl Fixture {
             min_saving: 0.0,
             min_node_age: Duration::ZERO,
             evict_last_ready: true,
+            wait_for_ready: false,
             most_nodes: usize::MAX,
             start_at: 0,
         }

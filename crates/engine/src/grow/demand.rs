@@ -1,7 +1,7 @@
 //! Which pods need a node, and for which a machine may be bought.
 
 use bellows_model::{Name, Node, Pod, Resources, Role, Verdict};
-use bellows_nodes::{Entitlement, NodeState, Seat, Want};
+use bellows_nodes::{Entitlement, Misfit, NodeState, Seat, Want};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Engine;
@@ -27,7 +27,7 @@ impl Engine {
         audience: Audience,
         alarm: &mut Alarm,
     ) -> Vec<Want> {
-        let sees_all_room = self.sees_all_room(census);
+        let left_out = self.left_out_nodes(census);
         let mut wants = Vec::new();
         for (id, pod) in self.cluster.unbound_pods().filter(|(_, pod)| self.is_demand(pod)) {
             let nominated = pod.nominated_node.as_ref().filter(|_| !pod.is_hinted());
@@ -44,7 +44,7 @@ impl Engine {
                 let waits =
                     audience == Audience::Buyer && self.waits_for_landing(census, pod, alarm);
                 let claim =
-                    if waits { Entitlement::Room } else { self.entitlement(pod, sees_all_room) };
+                    if waits { Entitlement::Room } else { self.entitlement(pod, &left_out) };
                 wants.push(Want { pod: id, booking: self.booked_seat(census, pod), claim });
             }
         }
@@ -55,19 +55,13 @@ impl Engine {
 
     /// Whether a pod without a node is Bellows's business.
     pub(crate) fn is_demand(&self, pod: &Pod) -> bool {
-        let rules = &self.settings.scale_up;
-        let is_allowed =
-            rules.allowed_schedulers.is_empty() || is_among(pod, &rules.allowed_schedulers);
         let has_verdict_enough = match pod.verdict {
-            Verdict::Unschedulable => true,
-            Verdict::Untried => {
-                pod.shape.scheduler.is_none() || is_among(pod, &rules.bypassed_schedulers)
-            }
+            Verdict::Unschedulable => self.has_allowed_scheduler(pod),
+            Verdict::Untried => self.needs_no_verdict(pod),
             Verdict::Gated => false,
         };
         pod.role == Role::Spare
             || (has_verdict_enough
-                && is_allowed
                 && !pod.is_fixture()
                 && pod.deleted.is_none()
                 && pod.shape.priority >= self.settings.nodes.expendable_below)
@@ -81,29 +75,45 @@ impl Engine {
         delay.is_zero() || pod.role == Role::Spare || alarm.passed(pod.created + delay + rounding)
     }
 
-    fn entitlement(&self, pod: &Pod, sees_all_room: bool) -> Entitlement {
+    fn entitlement(&self, pod: &Pod, left_out: &[&Node]) -> Entitlement {
         let shape = &pod.shape;
         let could_preempt = !shape.never_preempts
             && self.cluster.lowest_bound_priority().is_some_and(|lowest| lowest < shape.priority);
         let is_certain = pod.verdict == Verdict::Unschedulable
             || pod.is_virtual()
             || is_among(pod, &self.settings.scale_up.bypassed_schedulers)
-            || (sees_all_room && !could_preempt);
+            || (!could_preempt && self.sees_all_room(pod, left_out));
         let is_covered = self.growth.inherited_until.is_some_and(|until| pod.created <= until);
         if is_certain && !is_covered { Entitlement::Purchase } else { Entitlement::Room }
     }
 
-    /// Whether the scheduler cannot use any node that plans leave out. Only then is it plain,
-    /// before its verdict, that a pod fits nowhere.
-    fn sees_all_room(&self, census: &Census) -> bool {
-        let is_shut = |node: &Node| node.cordoned || node.taints.iter().any(|it| it.repels(&[]));
-        let mut left_out = census.standings.iter().filter(|(_, standing)| match standing.state {
+    /// The nodes that plans do not count as room.
+    fn left_out_nodes(&self, census: &Census) -> Vec<&Node> {
+        let left_out = census.standings.iter().filter(|(_, standing)| match standing.state {
             NodeState::Ready => false,
             NodeState::Starting => standing.group.is_none(),
             NodeState::Unready | NodeState::Leaving => true,
         });
+        left_out.filter_map(|(id, _)| self.cluster.node(*id)).collect()
+    }
+
+    /// Whether the scheduler cannot put a pod on any node that plans leave out. Only then is it
+    /// plain, before its verdict, that the pod fits nowhere.
+    fn sees_all_room(&self, pod: &Pod, left_out: &[&Node]) -> bool {
         self.sights.trouble().is_none()
-            && left_out.all(|(id, _)| self.cluster.node(*id).is_none_or(is_shut))
+            && left_out.iter().all(|node| Misfit::of_node(&pod.shape, node).is_some())
+    }
+
+    /// Whether a machine may be bought for a pod before its scheduler has refused it.
+    fn needs_no_verdict(&self, pod: &Pod) -> bool {
+        let bypassed = &self.settings.scale_up.bypassed_schedulers;
+        self.has_allowed_scheduler(pod)
+            && (pod.shape.scheduler.is_none() || is_among(pod, bypassed))
+    }
+
+    fn has_allowed_scheduler(&self, pod: &Pod) -> bool {
+        let allowed = &self.settings.scale_up.allowed_schedulers;
+        allowed.is_empty() || is_among(pod, allowed)
     }
 
     fn add_pods_of_leaving_nodes(&self, census: &Census, wants: &mut Vec<Want>) {
@@ -112,9 +122,10 @@ impl Engine {
         let is_leaving = |id| census.state(id) == Some(NodeState::Leaving);
         for (id, node) in self.cluster.nodes().filter(|(id, _)| is_leaving(*id)) {
             let is_interrupted = self.settings.nodes.is_interrupted(node);
-            // A node that Bellows chose to remove is kept rather than bought for.
-            let claim = if is_interrupted { Entitlement::Purchase } else { Entitlement::Room };
             for (id, pod) in self.cluster.pods_on(id) {
+                // A node that Bellows chose to remove is kept rather than bought for.
+                let may_buy = is_interrupted && self.needs_no_verdict(pod);
+                let claim = if may_buy { Entitlement::Purchase } else { Entitlement::Room };
                 if judge.needs_seat(pod) && (pod.owner.is_some() || !is_interrupted) {
                     wants.push(Want { pod: id, booking: self.booked_seat(census, pod), claim });
                 }

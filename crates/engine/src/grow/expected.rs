@@ -32,6 +32,8 @@ impl Expectations {
 struct Expectation {
     stand_ins: StandIns,
     progress: Option<Progress>,
+    /// When the template's needs last changed. Older pods say nothing about the next ones.
+    reshaped_at: Option<Time>,
 }
 
 /// The last sign that pods are coming: a new generation, or more pods than before.
@@ -157,6 +159,20 @@ impl Engine {
         is_followed
     }
 
+    /// Takes note of whether a workload that is about to be applied asks for other pods than before.
+    pub(crate) fn note_new_template(&mut self, workload: &Workload) {
+        let known = self.cluster.workload(workload.kind, &workload.key);
+        let templates =
+            known.and_then(|known| known.template.as_ref().zip(workload.template.as_ref()));
+        if templates.is_some_and(|(old, new)| old.shape != new.shape)
+            && self.watch_workload(workload.kind, &workload.key)
+        {
+            let watched =
+                self.growth.expectations.watched.entry((workload.kind, workload.key.clone()));
+            watched.or_default().reshaped_at = Some(self.now);
+        }
+    }
+
     pub(super) fn update_expected(&mut self, alarm: &mut Alarm) {
         let mut watched = std::mem::take(&mut self.growth.expectations.watched);
         let (mut families, mut allowances) = (Families::default(), Allowances::default());
@@ -197,6 +213,10 @@ impl Engine {
             return None;
         }
         let (pods, sibling) = families.of(&self.cluster, workload);
+        let is_current = |pod: &&Pod| {
+            expectation.reshaped_at.is_none_or(|at| pod.created.seconds() >= at.seconds())
+        };
+        let sibling = sibling.filter(is_current);
         // Terminating pods count, since some controllers wait for them to go.
         let missing = workload.replicas.checked_sub(pods.len() as u32).filter(|it| *it > 0)?;
         let is_coming = expectation.is_coming(workload, pods.len() as u32, alarm)

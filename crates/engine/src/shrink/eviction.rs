@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use bellows_model::{Key, Name, NodeId, Pod, Time};
 
-use super::Abort;
 use super::removal::Stage;
+use super::{Abort, Cause};
 use crate::notice::News;
 use crate::timing::{Alarm, Retry};
 use crate::{Counter, Effect, Engine, Eviction, RemovalSettings, Subject};
@@ -61,6 +61,14 @@ impl Evictions {
     pub(super) fn best_effort(pods: Vec<&Pod>, rules: &RemovalSettings) -> Self {
         let pods = pods.into_iter().map(|pod| Evictee::new(pod, rules)).collect();
         Self { pods, required: false, keeps_last_ready: false }
+    }
+
+    /// Gives the pods that are still to go their full time again, since another has got out.
+    fn restart_patience(&mut self, now: Time) {
+        for evictee in &mut self.pods {
+            evictee.due_since = evictee.due_since.map(|_| now);
+            evictee.asked_since = evictee.asked_since.map(|_| now);
+        }
     }
 
     fn has_asked(&self, uid: &Name) -> bool {
@@ -199,6 +207,13 @@ impl Engine {
     }
 
     pub(crate) fn evicted(&mut self, uid: &Name, result: Eviction) {
+        // A budget lets replicas out one by one, and a swap has already paid for their new room.
+        let swaps = self.shrink.removals.values_mut().filter(|it| it.cause == Cause::Consolidated);
+        for removal in swaps.filter(|_| result == Eviction::Accepted) {
+            if let Stage::Evicting(evictions) = &mut removal.stage {
+                evictions.restart_patience(self.now);
+            }
+        }
         let pods = self.shrink.removals.values_mut().flat_map(|removal| match &mut removal.stage {
             Stage::Evicting(evictions) | Stage::EvictingDaemons(evictions) => {
                 &mut evictions.pods[..]

@@ -190,3 +190,28 @@ fn a_new_leader_uses_the_replacement_that_the_last_one_bought() {
     world.run(minutes(30));
     assert_eq!((world.bought(), world.released()), (1, vec!["large-1"]), "{}", world.story());
 }
+
+#[test]
+fn no_swap_takes_a_ready_pod_from_a_workload_that_has_an_unready_one() {
+    let mut world = wasteful(1, |_| {});
+    world.habits.time_to_ready = minutes(600);
+    world.deploy("app1", 3, pod().cores(1));
+    assert_left_alone(world);
+}
+
+#[test]
+fn a_drain_waits_while_the_pods_of_a_swap_are_not_ready() {
+    let mut world = wasteful(1, |it| it.evict_last_ready = true);
+    world.habits.time_to_ready = minutes(8);
+    world.settings.scale_down.unneeded_time = minutes(1);
+    world = world.group("other", cores(16)).priced(0.01).sized(0, 2).nodes(2);
+    for (node, app) in [("other-1", "tiny"), ("other-2", "keeper")] {
+        world.land(node, app, pod().millicores(100));
+    }
+    world.edit_node("other-2", |node| node.scale_down_disabled = true);
+    let mut world = world.start();
+    world.run(minutes(7));
+    assert!(!world.has_node("large-1") && world.is_kept("other-1"), "{}", world.story());
+    world.run(minutes(7));
+    assert!(!world.has_node("other-1"), "{}", world.story());
+}

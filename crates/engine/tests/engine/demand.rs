@@ -148,3 +148,25 @@ fn nothing_is_bought_while_a_relist_shows_a_new_pod_beside_the_one_it_replaced()
     world.create(pod().cores(3));
     assert!(world.time_to(Call::Order) < seconds(1));
 }
+
+#[test]
+fn an_interruption_buys_nothing_for_another_schedulers_pod() {
+    let foreign = pod().cores(3).shaped(|shape| shape.scheduler = Some("batch".into()));
+    let world = workers().nodes(1).running("workers-1", "web", foreign);
+    let mut world = world.with(|it| it.nodes.interruption_taints = vec!["spot".into()]).start();
+    world.taint("workers-1", "spot");
+    world.run(minutes(1));
+    assert_eq!(world.bought(), 0);
+}
+
+#[test]
+fn a_pod_that_tolerates_a_leaving_node_waits_for_the_schedulers_verdict() {
+    for (pod, bought) in [(pod().cores(3), 1), (pod().cores(3).tolerating("spot"), 0)] {
+        let mut world = workers().nodes(1);
+        world.settings.nodes.interruption_taints = vec!["spot".into()];
+        world.habits.schedules = false;
+        world.taint("workers-1", "spot");
+        world.create(pod);
+        assert_eq!(world.start().bought(), bought);
+    }
+}

@@ -119,3 +119,15 @@ fn pods_that_never_come_expire_and_their_machines_go() {
     assert_eq!((world.bought(), world.size("workers")), (3, 0), "{}", world.story());
     world.assert_at_rest();
 }
+
+#[test]
+fn a_sibling_from_before_the_template_changed_does_not_give_the_shape() {
+    let mut world = proactive().nodes(1);
+    world.create(pod().cores(3).owned_by("StatefulSet", "web").on("workers-1"));
+    world.put(Object::Workload(workload(Kind::StatefulSet, "web", 1, pod().cores(3))));
+    let mut world = world.start();
+    world.run(seconds(5));
+    world.put(Object::Workload(workload(Kind::StatefulSet, "web", 6, pod().millicores(100))));
+    world.run(seconds(5));
+    assert_eq!(world.bought(), 0);
+}

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use bellows_model::{Cluster, NodeId, Pod, PodId};
+use bellows_model::{Cluster, Name, NodeId, Pod, PodId};
+use rustc_hash::FxHashSet;
 
 use super::{Blocker, Candidate, Clearing, Shrinking, candidate};
 use crate::grow::{Policy, Shop};
@@ -31,6 +32,8 @@ pub struct Consolidating<'a> {
     pub min_node_age: Duration,
     /// Whether a workload's only Ready pod may be evicted.
     pub evict_last_ready: bool,
+    /// Whether each drain waits until the pods that were moved before are Ready.
+    pub wait_for_ready: bool,
     /// How many nodes may go.
     pub most_nodes: usize,
     /// [`Search::resume_at`] of the last search, or zero.
@@ -87,7 +90,7 @@ pub fn consolidate<'a>(scene: &Scene<'a>, rules: Consolidating<'a>) -> Search {
             Some(best) => best.saving() + LEAST_SAVING,
             None => LEAST_SAVING,
         };
-        if clearing.price_of(set) > to_beat && clearing.may_go_together(set) {
+        if clearing.price_of(set) > to_beat && clearing.may_go_together(set, rules) {
             search.best = clearing.rehearse_swap(set, rules, to_beat).or(search.best);
             work += size;
         } else {
@@ -100,8 +103,19 @@ pub fn consolidate<'a>(scene: &Scene<'a>, rules: Consolidating<'a>) -> Search {
 /// The nodes that may be disrupted, those that waste the largest share of their price first.
 fn candidates<'a>(clearing: &Clearing<'a>, rules: Consolidating<'a>) -> Vec<Candidate<'a>> {
     let scene = &clearing.scene;
-    let may_disrupt =
-        |pod| Blocker::of_disruption(scene.cluster, pod, rules.evict_last_ready).is_none();
+    // Read from the pods themselves, the wait for moved ones also outlasts a restart.
+    let unready = scene.cluster.pods().filter(|(_, pod)| !pod.ready && pod.deleted.is_none());
+    let recovering: FxHashSet<&Name> = unready.filter_map(|(_, pod)| owner_uid(pod)).collect();
+    let must_wait = |pod: &Pod| {
+        rules.wait_for_ready
+            && pod.ready
+            && !pod.is_fixture()
+            && owner_uid(pod).is_some_and(|owner| recovering.contains(owner))
+    };
+    let may_disrupt = |pod| {
+        !must_wait(pod)
+            && Blocker::of_disruption(scene.cluster, pod, rules.evict_last_ready).is_none()
+    };
     let is_eligible = |it: &Candidate<'a>| {
         scene.standing(it.id).state == NodeState::Ready
             && !it.node.do_not_disrupt
@@ -118,6 +132,10 @@ fn candidates<'a>(clearing: &Clearing<'a>, rules: Consolidating<'a>) -> Vec<Cand
         (used / scene.groups[it.group].price.max(LEAST_SAVING)).abs().to_bits()
     });
     candidates
+}
+
+fn owner_uid(pod: &Pod) -> Option<&Name> {
+    pod.owner.as_ref().map(|owner| &owner.uid)
 }
 
 impl Blocker {
@@ -185,14 +203,17 @@ impl<'a> Clearing<'a> {
         set.iter().map(|candidate| self.scene.groups[candidate.group].price).sum()
     }
 
-    fn may_go_together(&self, set: &[Candidate<'a>]) -> bool {
+    fn may_go_together(&self, set: &[Candidate<'a>], rules: Consolidating<'a>) -> bool {
         let (mut totals, mut budgets) = (self.totals.clone(), self.budgets.clone());
         set.iter().all(|candidate| {
             let pods = || self.scene.cluster.pods_on(candidate.id).map(|(_, pod)| pod);
             let is_allowed = totals.against_removing(candidate.group, candidate.node).is_none()
                 && pods().all(|pod| self.judge.blocker(pod, &budgets).is_none());
             totals.remove(Some(candidate.group), candidate.node);
-            pods().for_each(|pod| budgets.spend_on(pod));
+            // Budgets are full again by the time that a drain has waited for the last.
+            if !rules.wait_for_ready {
+                pods().for_each(|pod| budgets.spend_on(pod));
+            }
             is_allowed
         })
     }

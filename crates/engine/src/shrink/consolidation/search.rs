@@ -107,6 +107,7 @@ impl Engine {
             min_saving: rules.min_saving,
             min_node_age: rules.min_node_age,
             evict_last_ready: rules.evict_last_ready,
+            wait_for_ready: rules.wait_for_ready,
             most_nodes: most_nodes.min(self.settings.scale_down.parallelism as usize),
             start_at: self.shrink.consolidation.resume_at,
         };
