@@ -7,26 +7,6 @@ use rustc_hash::FxHashSet;
 
 use crate::Sight;
 
-const ALL_KINDS: [Kind; 17] = [
-    Kind::Pod,
-    Kind::Node,
-    Kind::Namespace,
-    Kind::PodDisruptionBudget,
-    Kind::PersistentVolumeClaim,
-    Kind::PersistentVolume,
-    Kind::StorageClass,
-    Kind::CsiNode,
-    Kind::Deployment,
-    Kind::ReplicaSet,
-    Kind::ReplicationController,
-    Kind::StatefulSet,
-    Kind::DaemonSet,
-    Kind::Job,
-    Kind::ResourceQuota,
-    Kind::PodTemplate,
-    Kind::CapacityBuffer,
-];
-
 #[derive(Debug)]
 struct View {
     sight: Sight,
@@ -50,7 +30,7 @@ impl Default for Sights {
             listed: false,
             unconfirmed: unconfirmed(),
         };
-        Self(ALL_KINDS.into_iter().map(|kind| (kind, view())).collect())
+        Self(Kind::ALL.into_iter().map(|kind| (kind, view())).collect())
     }
 }
 
@@ -88,7 +68,7 @@ impl Sights {
     }
 
     pub(crate) fn live_kinds(&self) -> Vec<Kind> {
-        ALL_KINDS.into_iter().filter(|kind| self.is_live(*kind)).collect()
+        Kind::ALL.into_iter().filter(|kind| self.is_live(*kind)).collect()
     }
 
     /// Whether there is a whole picture to plan on, though it may be old.

@@ -6,18 +6,18 @@ use crate::{Engine, Sight};
 
 impl Engine {
     pub(crate) fn applied(&mut self, object: Object) {
-        let is_workload = matches!(object, Object::Workload(_));
-        let identity = (is_workload || self.sights.is_relisting()).then(|| object.identity());
-        if let Some((kind, key)) = &identity {
-            self.sights.confirm(*kind, key);
+        if self.sights.is_relisting() {
+            let (kind, key) = object.identity();
+            self.sights.confirm(kind, &key);
         }
-        if let Object::Workload(workload) = &object {
-            self.note_new_template(workload);
+        let mut workload = None;
+        if let Object::Workload(new) = &object {
+            self.note_new_template(new);
+            workload = Some(object.identity());
         }
         let change = self.cluster.apply(object);
-        if let (Change::Other(_), Some((kind, key))) = (&change, &identity)
-            && is_workload
-            && self.watch_workload(*kind, key)
+        if let (Change::Other(_), Some((kind, key))) = (&change, workload)
+            && self.watch_workload(kind, &key)
         {
             self.growth.pacer.demand(self.now);
         }

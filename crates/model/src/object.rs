@@ -59,6 +59,27 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Every kind.
+    pub const ALL: [Self; 17] = [
+        Self::Pod,
+        Self::Node,
+        Self::Namespace,
+        Self::PodDisruptionBudget,
+        Self::PersistentVolumeClaim,
+        Self::PersistentVolume,
+        Self::StorageClass,
+        Self::CsiNode,
+        Self::Deployment,
+        Self::ReplicaSet,
+        Self::ReplicationController,
+        Self::StatefulSet,
+        Self::DaemonSet,
+        Self::Job,
+        Self::ResourceQuota,
+        Self::PodTemplate,
+        Self::CapacityBuffer,
+    ];
+
     /// The built-in workload kind with this name.
     pub fn workload(name: &str) -> Option<Self> {
         Some(match name {

@@ -23,25 +23,6 @@ pub use cloud::{Deletion, Fate, Listings, Reply};
 pub use record::Call;
 pub use workloads::workload;
 
-const KINDS: [Kind; 17] = [
-    Kind::Pod,
-    Kind::Node,
-    Kind::Namespace,
-    Kind::PodDisruptionBudget,
-    Kind::PersistentVolumeClaim,
-    Kind::PersistentVolume,
-    Kind::StorageClass,
-    Kind::CsiNode,
-    Kind::Deployment,
-    Kind::ReplicaSet,
-    Kind::ReplicationController,
-    Kind::StatefulSet,
-    Kind::DaemonSet,
-    Kind::Job,
-    Kind::ResourceQuota,
-    Kind::PodTemplate,
-    Kind::CapacityBuffer,
-];
 /// How long a call takes on its way there, and again on its way back.
 const LATENCY: Duration = millis(5);
 /// More steps than this at one instant are a busy loop.
@@ -125,7 +106,7 @@ impl World {
         self.engine = Some(engine.expect("the stored state is readable"));
         self.tell(Event::Priorities(None));
         self.tell(Event::Pauses(self.pauses.clone()));
-        for kind in KINDS {
+        for kind in Kind::ALL {
             match self.broken_watches.get(&kind) {
                 Some(sight) => self.tell(Event::Sight(kind, sight.clone())),
                 None => self.listing_of(kind).into_iter().for_each(|event| self.tell(event)),
