@@ -10,6 +10,7 @@
 
 mod buffer;
 mod cluster;
+mod forecast;
 mod group;
 pub mod keys;
 mod labels;
@@ -29,6 +30,7 @@ mod workload;
 
 pub use buffer::{Buffer, BufferSource, PodTemplate};
 pub use cluster::{Change, Cluster, NodeId, PodId};
+pub use forecast::Forecast;
 pub use group::{Blueprint, Instance, InstanceState, Listing};
 pub use labels::{Labels, Operator, Requirement, Selector};
 pub use node::{Node, without_scheme};

@@ -1,0 +1,19 @@
+//! The custom resources, with no Kubernetes client.
+//!
+//! ```text
+//! Rust types --serde-----> what controllers and commands read and write
+//!            --schemars--> structural schemas --> CRDs
+//! ```
+//!
+//! The comment on a field is its description in `kubectl explain`.
+
+pub mod autoscaler;
+mod common;
+mod crd;
+mod schema;
+
+pub use common::{
+    Condition, LabelSelector, Metadata, NameReference, OwnerReference, Quantity, SelectorOperator,
+    SelectorRequirement, Timestamp, Truth,
+};
+pub use crd::{Identity, crds};
