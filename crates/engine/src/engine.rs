@@ -84,6 +84,7 @@ impl Engine {
                 self.brakes.0 = pauses;
                 self.stir_removals();
             }
+            Event::Forecast(sender, forecast) => self.forecast(sender, forecast),
             Event::Listed { group, result } => self.listed(&group, result),
             Event::Described { group, result } => self.described(&group, result),
             Event::Saved(result) => self.saved(result),

@@ -1,6 +1,6 @@
 //! What the engine is told.
 
-use bellows_model::{Blueprint, Key, Kind, Listing, Name, Node, Object, Pod};
+use bellows_model::{Blueprint, Forecast, Key, Kind, Listing, Name, Node, Object, Pod};
 use bellows_nodes::Priorities;
 
 use crate::{NodeEdit, Pause};
@@ -20,6 +20,9 @@ pub enum Event {
     /// All pauses that are stored; `None` while they cannot be read, which stops all scaling.
     /// That is also the state until the first of these.
     Pauses(Option<Vec<Pause>>),
+    /// What a workload is about to be scaled to, under a name for the sender that is otherwise not
+    /// read. It replaces that sender's last forecast; `None` withdraws it.
+    Forecast(Key, Option<Forecast>),
     /// The answer to [`crate::Effect::List`].
     Listed {
         /// The group.

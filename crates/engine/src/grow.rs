@@ -5,6 +5,7 @@ mod buffers;
 mod demand;
 mod expected;
 mod feedback;
+mod forecasts;
 mod landing;
 mod letdown;
 mod quota;
@@ -40,6 +41,7 @@ pub(crate) struct Growth {
     /// In a dry run, how many machines of which group would be bought.
     pub(crate) would_buy: BTreeMap<usize, usize>,
     pub(crate) expectations: expected::Expectations,
+    pub(crate) forecasts: forecasts::Forecasts,
     pub(crate) buffers: buffers::Buffers,
     pub(crate) hints: steering::Hints,
     pub(crate) landing: landing::Landing,

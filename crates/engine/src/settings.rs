@@ -84,6 +84,10 @@ pub struct ScaleUp {
     pub steer: bool,
     /// `--enable-proactive-scaleup`.
     pub proactive: bool,
+    /// `--look-ahead`: order machines for the pods that autoscalers are about to ask for.
+    pub look_ahead: bool,
+    /// `--boot-time`: from an order to a usable node, until that has been measured.
+    pub boot_time: Duration,
     /// `--pod-injection-limit`: the most pods that may be expected or spare at once.
     pub injection_limit: u32,
     /// Whether CapacityBuffers hold room.
@@ -101,6 +105,8 @@ impl Default for ScaleUp {
             allowed_schedulers: Vec::new(),
             steer: true,
             proactive: false,
+            look_ahead: true,
+            boot_time: minutes(2),
             injection_limit: 5000,
             buffers: true,
         }

@@ -77,6 +77,14 @@ pub const FLAGS: &[Flag] = &[
         read::switch(text).map(|value| draft.settings().scale_up.proactive = value)
     })
     .help("Buy for pods that a workload asks for before they exist."),
+    Flag::own("look-ahead", "true", |draft, text| {
+        read::switch(text).map(|value| draft.settings().scale_up.look_ahead = value)
+    })
+    .help("Buy for the pods that an Autoscaler or HPA will ask for within one boot time."),
+    Flag::own("boot-time", "2m", |draft, text| {
+        read::duration(text).map(|value| draft.settings().scale_up.boot_time = value)
+    })
+    .help("The time from an order to a usable node, until one has been measured."),
     Flag::works("pod-injection-limit", "5000", |draft, text| {
         read::count(text).map(|value| draft.settings().scale_up.injection_limit = value)
     })

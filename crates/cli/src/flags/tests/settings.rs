@@ -88,6 +88,8 @@ const CASES: &[Case] = &[
     ("bypassed-scheduler-names=a", |r| of(r).scale_up.bypassed_schedulers = vec!["a".into()]),
     ("allowed-scheduler-names=a", |r| of(r).scale_up.allowed_schedulers = vec!["a".into()]),
     ("enable-proactive-scaleup", |r| of(r).scale_up.proactive = true),
+    ("look-ahead=false", |r| of(r).scale_up.look_ahead = false),
+    ("boot-time=12s", |r| of(r).scale_up.boot_time = LONG),
     ("pod-injection-limit=7", |r| of(r).scale_up.injection_limit = 7),
     ("capacity-buffer-controller-enabled=false", |r| of(r).scale_up.buffers = false),
     ("capacity-buffer-pod-injection-enabled=false", |r| of(r).scale_up.buffers = false),
