@@ -9,6 +9,7 @@ use clap::{Args, FromArgMatches, Subcommand, ValueEnum};
 
 use crate::failure::Failure;
 use crate::flags::{self, Run, read};
+use crate::offline::Offline;
 use crate::suggest::did_you_mean;
 
 pub const NAMESPACE: &str = "kube-system";
@@ -21,6 +22,7 @@ const RUN: &str = "run";
 pub enum Command {
     Run(Box<Run>),
     Operate(Operation),
+    Offline(Offline),
     /// Help, the version or clap's own complaint.
     Show(clap::Error),
 }
@@ -102,7 +104,8 @@ fn grammar() -> clap::Command {
         .display_name(PROGRAM)
         .version(version)
         .after_help("Cluster Autoscaler's other flags are listed in docs/flags.md.");
-    Operation::augment_subcommands(clap::Command::new(PROGRAM).subcommand(flags::declare(run)))
+    let program = clap::Command::new(PROGRAM).subcommand(flags::declare(run));
+    Offline::augment_subcommands(Operation::augment_subcommands(program))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .version(version)
         .override_usage(
@@ -134,9 +137,12 @@ impl Command {
             Ok(matches) => matches,
             Err(answer) => return Ok(Self::Show(answer)),
         };
-        Ok(match matches.subcommand_matches(RUN) {
-            Some(flags) => Self::Run(Box::new(Run::read(flags)?)),
-            None => Operation::from_arg_matches(&matches).map_or_else(Self::Show, Self::Operate),
+        Ok(match matches.subcommand() {
+            Some((RUN, flags)) => Self::Run(Box::new(Run::read(flags)?)),
+            Some((name, _)) if Offline::has_subcommand(name) => {
+                Offline::from_arg_matches(&matches).map_or_else(Self::Show, Self::Offline)
+            }
+            _ => Operation::from_arg_matches(&matches).map_or_else(Self::Show, Self::Operate),
         })
     }
 }

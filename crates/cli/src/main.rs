@@ -3,14 +3,17 @@
 //! ```text
 //! arguments --> command --+--> flags, prices --> run --> cloud, controller --> logs
 //!                         +--> operate (pause, resume, cleanup) --> controller --> text or JSON
+//!                         +--> offline (crds, migrate) <-- manifests; --> YAML or JSON
 //! ```
 
 mod command;
 mod failure;
 mod flags;
 mod logging;
+mod offline;
 mod operate;
 mod prices;
+mod print;
 mod run;
 mod suggest;
 
@@ -32,6 +35,9 @@ fn main() -> ExitCode {
         Ok(Command::Run(flags)) => execute(flags.logging, run::run(*flags, now)),
         Ok(Command::Operate(operation)) => {
             execute(Logging::default(), operate::operate(operation, now))
+        }
+        Ok(Command::Offline(command)) => {
+            command.run().map_or_else(|it| report(&it, Format::Text), |()| ExitCode::SUCCESS)
         }
         Ok(Command::Show(answer)) => answer.exit(),
         Err(failure) => report(&failure, Format::Text),

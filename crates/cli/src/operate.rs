@@ -1,13 +1,12 @@
 //! `pause`, `resume` and `cleanup`, and what they print.
 
-use std::io::{ErrorKind, Write};
-
 use bellows_engine::Pause;
 use bellows_model::Time;
 use serde_json::json;
 
 use crate::command::{Operation, Output};
 use crate::failure::Failure;
+use crate::print;
 
 pub async fn operate(operation: Operation, now: Time) -> Result<(), Failure> {
     let answer = match operation {
@@ -32,12 +31,8 @@ pub async fn operate(operation: Operation, now: Time) -> Result<(), Failure> {
             show_changes(&changes.await?, target.output)
         }
     };
-    match writeln!(std::io::stdout(), "{answer}") {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::failed(format!("done, but cannot print the result: {error}")))
-        }
-        _ => Ok(()),
-    }
+    print::text(&format!("{answer}\n"))
+        .map_err(|error| Failure::failed(format!("done, but cannot print the result: {error}")))
 }
 
 fn show_pauses(pauses: &[Pause], output: Output) -> String {

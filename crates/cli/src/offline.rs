@@ -1,0 +1,24 @@
+//! Commands that need no cluster.
+
+use clap::Subcommand;
+
+use crate::failure::Failure;
+use crate::print::{self, ObjectFormat};
+
+#[derive(Debug, Subcommand)]
+pub enum Offline {
+    /// Prints the CustomResourceDefinitions, for `kubectl apply -f -`
+    Crds {
+        /// How to print them
+        #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+        output: ObjectFormat,
+    },
+}
+
+impl Offline {
+    pub fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Crds { output } => print::objects(&bellows_api::crds(), output),
+        }
+    }
+}
