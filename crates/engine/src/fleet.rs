@@ -1,6 +1,7 @@
 //! The groups as the cloud has them: machines, orders and failures.
 
 mod backoff;
+mod boots;
 mod listing;
 mod machine;
 mod order;
@@ -60,6 +61,7 @@ pub(crate) struct GroupState {
     /// Oldest first. An order ends once it is answered and all its machines are listed.
     pub(crate) orders: Vec<Order>,
     pub(crate) backoff: Backoff,
+    pub(crate) boots: boots::Boots,
     /// The last template that came from a live member.
     pub(crate) learned: Option<Arc<Template>>,
     /// Shapes for which a machine was bought in vain, and until when that is remembered.

@@ -1,7 +1,9 @@
 //! Finding room for waiting pods, and ordering what is missing.
 
 mod booking;
+mod brood;
 mod buffers;
+mod climbs;
 mod demand;
 mod expected;
 mod feedback;
@@ -9,6 +11,7 @@ mod forecasts;
 mod landing;
 mod letdown;
 mod quota;
+mod stand_ins;
 mod steering;
 
 use std::collections::BTreeMap;
@@ -42,6 +45,7 @@ pub(crate) struct Growth {
     pub(crate) would_buy: BTreeMap<usize, usize>,
     pub(crate) expectations: expected::Expectations,
     pub(crate) forecasts: forecasts::Forecasts,
+    climbs: climbs::Climbs,
     pub(crate) buffers: buffers::Buffers,
     pub(crate) hints: steering::Hints,
     pub(crate) landing: landing::Landing,
@@ -51,7 +55,7 @@ pub(crate) struct Growth {
 
 impl Growth {
     pub(crate) fn has_stand_ins(&self) -> bool {
-        !self.buffers.is_empty() || !self.expectations.is_empty()
+        !self.buffers.is_empty() || !self.expectations.is_empty() || !self.climbs.is_empty()
     }
 }
 
@@ -102,7 +106,9 @@ impl Engine {
     /// Expected pods and spare room come and go with no event, so the survey must be told.
     fn update_stand_ins(&mut self, alarm: &mut Alarm) {
         let had_any = self.growth.has_stand_ins();
-        self.update_expected(alarm);
+        let mut budget = quota::Budget::new(self.settings.scale_up.injection_limit);
+        self.update_expected(&mut budget, alarm);
+        self.update_climbs(&mut budget, alarm);
         self.update_buffers();
         if had_any || self.growth.has_stand_ins() {
             self.stir_shrinking();
@@ -123,12 +129,14 @@ impl Engine {
             Seat::New(machine) => Some(plan.machines[machine]),
             Seat::Node(_) | Seat::Upcoming(_) => None,
         };
-        let (slots, resizes) = self.order_machines(&plan.machines, |group| {
-            match plan.seats.iter().filter(|(_, seat)| group_of(*seat) == Some(group)).count() {
-                0 => Purpose::Minimum,
-                pods => Purpose::Pods(pods),
-            }
-        });
+        let purpose = |group| {
+            let seated = plan.seats.iter().filter(|(_, seat)| group_of(*seat) == Some(group));
+            self.growth.climbs.purpose(seated.filter_map(|(pod, _)| self.cluster.pod(*pod)))
+        };
+        let purposes: BTreeMap<usize, Purpose> =
+            by_group(&plan.machines).into_keys().map(|group| (group, purpose(group))).collect();
+        let (slots, resizes) =
+            self.order_machines(&plan.machines, |group| purposes[&group].clone());
         // The order goes out first: it must not queue behind thousands of events.
         self.save(&mut Alarm::at(self.now));
         for (pod, seat) in &plan.seats {

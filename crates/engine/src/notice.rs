@@ -9,6 +9,9 @@ use bellows_nodes::{Blocker, Misfit, Unplaced};
 
 use crate::shrink::{Abort, Cause};
 
+/// How many workloads an order's message names.
+const MOST_NAMED: usize = 3;
+
 /// Whom a notice is about.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Subject {
@@ -97,9 +100,15 @@ pub(crate) enum News {
 }
 
 /// What machines are ordered for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Pods(usize),
+    /// Pods that these workloads are yet to be given, beside any that have been asked for.
+    Climb {
+        present: usize,
+        ahead: usize,
+        targets: Vec<Key>,
+    },
     Minimum,
     Replacement,
 }
@@ -178,6 +187,17 @@ impl fmt::Display for Purpose {
         match self {
             Self::Pods(1) => write!(f, "for 1 pod"),
             Self::Pods(count) => write!(f, "for {count} pods"),
+            Self::Climb { present, ahead, targets } => {
+                if *present > 0 {
+                    write!(f, "{}, and ", Self::Pods(*present))?;
+                }
+                let named: Vec<_> = targets.iter().take(MOST_NAMED).map(Key::to_string).collect();
+                write!(f, "{} ahead of the climb of {}", Self::Pods(*ahead), named.join(", "))?;
+                match targets.len() - named.len() {
+                    0 => Ok(()),
+                    more => write!(f, " and {more} more"),
+                }
+            }
             Self::Minimum => write!(f, "to reach its minimum"),
             Self::Replacement => write!(f, "to replace dearer nodes"),
         }

@@ -1,5 +1,6 @@
 //! Keeping track of the cloud: polling it, and noticing what is late, failed or gone.
 
+mod boot_time;
 mod janitor;
 mod lives;
 mod ordering;
@@ -35,6 +36,7 @@ impl Engine {
     pub(crate) fn refresh(&mut self) {
         let mut alarm = Alarm::at(self.now);
         self.poll(&mut alarm);
+        self.drop_lapsed_forecasts(&mut alarm);
         if self.sights.is_complete() {
             for index in 0..self.fleet.groups.len() {
                 self.follow_machines(index, &mut alarm);
@@ -43,6 +45,7 @@ impl Engine {
                 self.expire_orders(index, &mut alarm);
             }
             let census = self.census(&mut alarm);
+            self.time_boots(&census);
             self.end_cover(&census, &mut alarm);
             self.send_orders(&mut alarm);
             self.clear_out_machines(&census, &mut alarm);

@@ -12,6 +12,8 @@ pub(crate) struct Machine {
     /// Whether it came from one of Bellows's orders.
     pub(crate) ordered: bool,
     pub(crate) life: Life,
+    /// When it was ordered, until its boot has been timed.
+    pub(crate) booting_since: Option<Time>,
     /// Since when listings have left it out.
     pub(crate) missing_since: Option<Time>,
     pub(crate) release: Release,
@@ -56,6 +58,7 @@ impl Machine {
             state: InstanceState::Creating,
             ordered,
             life: Life::Awaited(awaited_since),
+            booting_since: ordered.then_some(awaited_since),
             missing_since: None,
             release: Release::None,
             release_retry: Retry::default(),

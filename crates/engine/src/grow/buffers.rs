@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use bellows_model::{Buffer, BufferSource, Key, Kind, Name, Pod, Resource, Resources, Role};
 
-use super::expected::{Families, StandIns, stand_in};
+use super::expected::Families;
+use super::stand_ins::{StandIns, stand_in};
 use crate::{BufferStatus, Effect, Engine};
 
 const ACTIVE_CAPACITY: &str = "buffer.x-k8s.io/active-capacity";
@@ -52,7 +53,7 @@ impl Engine {
         }
         self.growth.buffers.0.retain(|key, held| {
             if !wanted.contains_key(key) {
-                held.stand_ins.truncate(&mut self.cluster, 0);
+                held.stand_ins.clear(&mut self.cluster);
             }
             wanted.contains_key(key)
         });
@@ -61,9 +62,9 @@ impl Engine {
             let name = format!("spare room of CapacityBuffer {}", key.name);
             match model {
                 Some(model) => {
-                    held.stand_ins.resize(&mut self.cluster, &name, &model, report.1.replicas)
+                    held.stand_ins.hold(&mut self.cluster, &name, &model, 0..report.1.replicas)
                 }
-                None => held.stand_ins.truncate(&mut self.cluster, 0),
+                None => held.stand_ins.clear(&mut self.cluster),
             }
             if held.reported.as_ref() != Some(&report) && !self.settings.dry_run {
                 self.out.push(Effect::ReportBuffer(key, report.1.clone()));

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bellows_model::{
-    Cluster, Key, Kind, Name, Object, Owner, Pod, PodSelector, Requirement, Role, Time, Verdict,
-    Workload,
+    Cluster, Key, Kind, Name, Owner, Pod, PodSelector, Requirement, Role, Time, Verdict, Workload,
 };
 use rustc_hash::FxHashMap;
 
-use super::quota::Allowances;
+use super::quota::Budget;
+use super::stand_ins::{StandIns, stand_in};
 use crate::Engine;
 use crate::timing::Alarm;
 
 /// Pods are expected for this long after the last sign that they are coming.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub(super) const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Debug, Default)]
 pub(crate) struct Expectations {
@@ -42,50 +42,6 @@ struct Progress {
     generation: i64,
     pods: u32,
     at: Time,
-}
-
-/// Some number of like pods that exist only in the model.
-#[derive(Debug, Default)]
-pub(super) struct StandIns(Vec<Key>);
-
-impl StandIns {
-    /// Makes it so many, all like `model`. A real name has no spaces, so `name` clashes with none.
-    pub(super) fn resize(&mut self, cluster: &mut Cluster, name: &str, model: &Pod, count: u32) {
-        self.truncate(cluster, count as usize);
-        for number in 0..count as usize {
-            let key = Key::new(model.namespace.clone(), format!("{name} {number}"));
-            let known = cluster.pod_named(&key).map(|(_, pod)| pod.created);
-            cluster.apply(Object::Pod(Pod {
-                name: key.name.clone(),
-                uid: key.to_string().into(),
-                created: known.unwrap_or(model.created),
-                ..model.clone()
-            }));
-            if number >= self.0.len() {
-                self.0.push(key);
-            }
-        }
-    }
-
-    pub(super) fn truncate(&mut self, cluster: &mut Cluster, count: usize) {
-        for key in self.0.drain(count.min(self.0.len())..) {
-            cluster.remove(Kind::Pod, &key);
-        }
-    }
-}
-
-/// A pod that has the needs of `like`, and no node, owner or past.
-pub(super) fn stand_in(like: &Pod, role: Role, now: Time) -> Pod {
-    Pod {
-        namespace: like.namespace.clone(),
-        labels: like.labels.clone(),
-        shape: like.shape.clone(),
-        claims: like.claims.iter().filter(|claim| !claim.ephemeral).cloned().collect(),
-        scale_up_delay: like.scale_up_delay,
-        role,
-        created: now,
-        ..Pod::default()
-    }
 }
 
 /// Finds a workload's pods, through its ReplicaSets if it is a Deployment.
@@ -173,31 +129,35 @@ impl Engine {
         }
     }
 
-    pub(super) fn update_expected(&mut self, alarm: &mut Alarm) {
+    pub(super) fn update_expected(&mut self, budget: &mut Budget, alarm: &mut Alarm) {
         let mut watched = std::mem::take(&mut self.growth.expectations.watched);
-        let (mut families, mut allowances) = (Families::default(), Allowances::default());
-        let mut room = self.settings.scale_up.injection_limit;
+        let mut families = Families::default();
         let mut wanted = Vec::new();
         for ((kind, key), expectation) in &mut watched {
             let workload = self.cluster.workload(*kind, key);
             let lack = workload.and_then(|it| self.lack(it, expectation, &mut families, alarm));
             wanted.push(workload.zip(lack).map(|(workload, (like, count))| {
-                let (requests, limits) = (&like.shape.requests, &workload.template_limits);
-                let count = count.min(room);
-                let count = allowances.take(&self.cluster, &key.namespace, requests, limits, count);
-                room -= count;
+                let count = budget.take(&self.cluster, like, &workload.template_limits, count);
                 (stand_in(like, Role::Expected, self.now), count)
             }));
         }
         for (((kind, key), mut expectation), wanted) in watched.into_iter().zip(wanted) {
             let Some((model, count)) = wanted else {
-                expectation.stand_ins.truncate(&mut self.cluster, 0);
+                expectation.stand_ins.clear(&mut self.cluster);
                 continue;
             };
             let name = format!("expected pod of {kind:?} {}", key.name);
-            expectation.stand_ins.resize(&mut self.cluster, &name, &model, count);
+            expectation.stand_ins.hold(&mut self.cluster, &name, &model, 0..count);
             self.growth.expectations.watched.insert((kind, key), expectation);
         }
+    }
+
+    /// How many pods are expected of the workloads that `counts` picks.
+    pub(super) fn expected_of(&self, counts: impl Fn(&Workload) -> bool) -> u32 {
+        let watched = self.growth.expectations.watched.iter();
+        let picked = watched
+            .filter(|((kind, key), _)| self.cluster.workload(*kind, key).is_some_and(&counts));
+        picked.map(|(_, expectation)| expectation.stand_ins.keys().len() as u32).sum()
     }
 
     /// What a workload's missing pods will be like, and how many of them to count on. `None` if it

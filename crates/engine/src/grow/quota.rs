@@ -1,31 +1,42 @@
-//! How many more pods a namespace's quotas would admit.
+//! How many more pods may be expected.
 
-use bellows_model::{Cluster, Key, Name, Quantity, Resource, Resources};
+use bellows_model::{Cluster, Key, Name, Pod, Quantity, Resource, Resources};
 use rustc_hash::FxHashMap;
 
-/// Hands out what quotas have left, so that two workloads are not promised the same.
-#[derive(Debug, Default)]
-pub(super) struct Allowances(FxHashMap<(Key, Name), i64>);
+/// Hands out what the injection limit and quotas have left, so that two workloads are not promised
+/// the same.
+#[derive(Debug)]
+pub(super) struct Budget {
+    pods_left: u32,
+    /// By quota and entry.
+    promised: FxHashMap<(Key, Name), i64>,
+}
 
-impl Allowances {
-    /// Takes quota for up to `wanted` pods, and says for how many there was enough.
+impl Budget {
+    pub(super) fn new(injection_limit: u32) -> Self {
+        Self { pods_left: injection_limit, promised: FxHashMap::default() }
+    }
+
+    /// Takes enough for up to `wanted` pods like this one, and says for how many there was.
     pub(super) fn take(
         &mut self,
         cluster: &Cluster,
-        namespace: &Name,
-        requests: &Resources,
+        pod: &Pod,
         limits: &Resources,
         wanted: u32,
     ) -> u32 {
+        let wanted = wanted.min(self.pods_left);
         let mut charges = Vec::new();
-        for quota in cluster.quotas().filter(|quota| quota.key.namespace == *namespace) {
+        for quota in cluster.quotas().filter(|quota| quota.key.namespace == pod.namespace) {
             for (name, hard) in &quota.hard {
-                let Some((resource, each)) = charge(name, requests, limits) else { continue };
+                let Some((resource, each)) = charge(name, &pod.shape.requests, limits) else {
+                    continue;
+                };
                 let used = quota.used.iter().find(|(known, _)| known == name).map(|(_, it)| *it);
                 let left =
                     resource.amount(*hard) - resource.amount(used.unwrap_or(Quantity::default()));
                 let account = (quota.key.clone(), name.clone());
-                let left = left - self.0.get(&account).copied().unwrap_or(0);
+                let left = left - self.promised.get(&account).copied().unwrap_or(0);
                 let admitted = match each {
                     // A quota on CPU or memory refuses pods that do not state theirs.
                     0 if matches!(resource, Resource::Cpu | Resource::Memory) => 0,
@@ -37,8 +48,9 @@ impl Allowances {
         }
         let admitted = charges.iter().map(|charge| charge.2).fold(i64::from(wanted), i64::min);
         for (account, each, _) in charges {
-            *self.0.entry(account).or_default() += each * admitted;
+            *self.promised.entry(account).or_default() += each * admitted;
         }
+        self.pods_left -= admitted as u32;
         admitted as u32
     }
 }

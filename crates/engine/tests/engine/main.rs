@@ -10,6 +10,7 @@ mod dry_run;
 mod failures;
 mod hints;
 mod landing;
+mod look_ahead;
 mod new_nodes;
 mod ordering;
 mod pauses;

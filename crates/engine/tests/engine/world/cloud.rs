@@ -63,6 +63,8 @@ pub struct Group {
     pub described: NodeBuilder,
     pub delivered: NodeBuilder,
     pub fate: Fate,
+    /// From an order to its Nodes, which then take a moment to be ready.
+    pub boot: Duration,
     /// The next replies. After those, all goes well.
     pub order_replies: VecDeque<Reply>,
     pub release_replies: VecDeque<Reply>,
@@ -97,6 +99,7 @@ impl World {
             described: machine.clone(),
             delivered: machine,
             fate: Fate::default(),
+            boot: BOOT,
             order_replies: VecDeque::new(),
             release_replies: VecDeque::new(),
             deletion: Deletion::default(),
@@ -197,9 +200,9 @@ impl World {
     }
 
     fn meet_fate(&mut self, group: Name, name: Name) {
-        let fate = self.cloud(&group).fate;
+        let Group { fate, boot, .. } = *self.cloud(&group);
         let fails = matches!(fate, Fate::OutOfStock | Fate::TakenBack | Fate::Vanishes);
-        self.after(if fails { TIME_TO_FAIL } else { BOOT }, move |world| match fate {
+        self.after(if fails { TIME_TO_FAIL } else { boot }, move |world| match fate {
             Fate::OutOfStock => {
                 world.set_state(&group, &name, InstanceState::Failed("OutOfStock".into()));
             }
