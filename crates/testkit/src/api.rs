@@ -4,18 +4,22 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::{Method, Request, header::CONTENT_TYPE};
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{Method, Request};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use crate::Kind;
-use crate::objects::{items, key};
+use crate::objects::{items, key, name};
+use crate::wait::Deadline;
 
 /// More would only open more connections.
 pub(crate) const CALLS_AT_ONCE: usize = 16;
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
+
+const DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
 /// A call that failed.
 #[derive(Debug, thiserror::Error)]
@@ -121,6 +125,32 @@ impl Api {
                 Err(error) if error.status == Some(409) => {}
                 outcome => return outcome.map(drop),
             }
+        }
+    }
+
+    /// Waits until `GROUP/VERSION`, and `plural` in it, is served and shows in discovery.
+    pub(crate) async fn await_discovery(
+        &self,
+        api_version: &str,
+        plural: Option<&str>,
+    ) -> anyhow::Result<()> {
+        let (group, version) = api_version.split_once('/').unwrap_or_default();
+        let wanted = |resource: &Value| plural.is_none_or(|it| resource["resource"] == it);
+        let deadline = Deadline::awaiting(format!("{api_version} to be discovered"));
+        loop {
+            let request = Request::get("/apis").header(ACCEPT, DISCOVERY).body(Vec::new())?;
+            let groups: Value = self.client.request(request).await?;
+            let listed = items(&groups["items"])
+                .iter()
+                .filter(|it| name(it) == group)
+                .flat_map(|it| items(&it["versions"]))
+                .filter(|it| it["version"] == version && it["freshness"] == "Current")
+                .any(|it| items(&it["resources"]).iter().any(wanted));
+            if listed && self.call(Method::GET, &format!("/apis/{api_version}"), None).await.is_ok()
+            {
+                return Ok(());
+            }
+            deadline.pause().await?;
         }
     }
 

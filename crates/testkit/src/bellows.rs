@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::User;
 use crate::process::{Process, Scope, free_port};
 use crate::wait::{Deadline, OrFail};
 
@@ -32,6 +33,20 @@ impl Bellows {
         command.args(arguments).arg(format!("--address={address}"));
         let process = scope.spawn("bellows", &mut command)?;
         Ok(Self { process, _scope: scope, address, quiet: false })
+    }
+
+    /// Starts `program` as `user` with no cloud and no leader election, and waits until it serves.
+    pub async fn without_cloud(
+        program: impl AsRef<Path>,
+        user: &User,
+        flags: &[&str],
+    ) -> Result<Self> {
+        let kubeconfig = format!("--kubeconfig={}", user.kubeconfig.display());
+        let usual = [&kubeconfig, "--cloud-provider=none", "--leader-elect=false"];
+        let arguments: Vec<_> = usual.iter().chain(flags).map(ToString::to_string).collect();
+        let mut bellows = Self::spawn(program.as_ref(), &arguments)?;
+        bellows.await_serving().await?;
+        Ok(bellows)
     }
 
     /// Keeps the log from being printed at the end, for use outside the test harness.
@@ -149,10 +164,16 @@ impl Drop for Bellows {
 
 /// A client for plain HTTP on loopback.
 pub(crate) fn http_client() -> Result<reqwest::Client> {
-    // reqwest wants a provider even then. It is an error only if one is installed already.
+    http_client_trusting("")
+}
+
+/// A client for loopback that trusts only the certificates in this PEM text.
+pub(crate) fn http_client_trusting(authorities: &str) -> Result<reqwest::Client> {
+    // reqwest wants a provider even for plain HTTP. It is an error only if one is installed already.
     #[allow(deprecated, reason = "ring is the only provider in this workspace")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]);
+    let authorities = reqwest::Certificate::from_pem_bundle(authorities.as_bytes())?;
+    let builder = reqwest::Client::builder().no_proxy().tls_certs_only(authorities);
     Ok(builder.timeout(Duration::from_secs(30)).build()?)
 }
 

@@ -1,4 +1,4 @@
-//! Finds etcd and the Kubernetes programs, and installs them on first use.
+//! Finds etcd, the Kubernetes programs and Prometheus, and installs them on first use.
 
 use std::env::{self, consts};
 use std::fs::{self, File};
@@ -8,94 +8,131 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-const ASSETS: &str = "KUBEBUILDER_ASSETS";
 // The downloader pins the files of these same versions.
 const KUBERNETES: &str = "1.34.3";
 const ETCD: &str = "3.4.16";
-const PROGRAMS: [&str; 5] =
-    ["etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager", "kubectl"];
+const PROMETHEUS: &str = "2.34.0";
 
-/// The folder that holds the programs: `$KUBEBUILDER_ASSETS`, else a cached install.
+/// Programs that are installed together.
+struct Bundle {
+    /// Its folder in the cache.
+    name: String,
+    /// `NAME=VERSION`.
+    packages: Vec<String>,
+    programs: &'static [&'static str],
+    /// The variable that names a folder to use instead.
+    variable: &'static str,
+}
+
+/// The folder of etcd and the Kubernetes programs: `$KUBEBUILDER_ASSETS`, else a cached install.
 pub fn locate() -> Result<PathBuf> {
-    if let Some(given) = env::var_os(ASSETS).filter(|given| !given.is_empty()) {
-        let folder = std::path::absolute(given)?;
-        check(&folder, &format!("mend {ASSETS}, or unset it to get an install"))?;
-        return Ok(folder);
-    }
-    ensure!(
-        (consts::OS, consts::ARCH) == ("linux", "x86_64"),
-        "the pinned Kubernetes programs are for Linux on x86_64, and this is {} on {}. Put {} in \
-         one folder and name it in {ASSETS}, or work in a Linux container",
-        consts::OS,
-        consts::ARCH,
-        PROGRAMS.join(", "),
-    );
-    let cache = cache()?;
-    let prefix = cache.join(format!("kubernetes-{KUBERNETES}-etcd-{ETCD}"));
-    if !prefix.exists() {
-        install_once(&cache, &prefix)?;
-    }
-    let folder = prefix.join("bin");
-    check(&folder, &format!("remove {} to install again", prefix.display()))?;
-    Ok(folder)
+    let bundle = Bundle {
+        name: format!("kubernetes-{KUBERNETES}-etcd-{ETCD}"),
+        packages: vec![
+            format!("kubernetes-server={KUBERNETES}"),
+            format!("kubernetes-client={KUBERNETES}"),
+            format!("etcd={ETCD}"),
+        ],
+        programs: &[
+            "etcd",
+            "kube-apiserver",
+            "kube-scheduler",
+            "kube-controller-manager",
+            "kubectl",
+        ],
+        variable: "KUBEBUILDER_ASSETS",
+    };
+    bundle.locate()
 }
 
-fn check(folder: &Path, mend: &str) -> Result<()> {
-    let missing: Vec<_> = PROGRAMS.into_iter().filter(|p| !folder.join(p).is_file()).collect();
-    ensure!(missing.is_empty(), "{} lacks {}; {mend}", folder.display(), missing.join(", "));
-    Ok(())
+/// The path of Prometheus: in `$PROMETHEUS_ASSETS`, else in a cached install.
+pub fn prometheus() -> Result<PathBuf> {
+    let bundle = Bundle {
+        name: format!("prometheus-{PROMETHEUS}"),
+        packages: vec![format!("prometheus={PROMETHEUS}")],
+        programs: &["prometheus"],
+        variable: "PROMETHEUS_ASSETS",
+    };
+    Ok(bundle.locate()?.join("prometheus"))
 }
 
-fn cache() -> Result<PathBuf> {
+impl Bundle {
+    fn locate(&self) -> Result<PathBuf> {
+        let variable = self.variable;
+        if let Some(given) = env::var_os(variable).filter(|given| !given.is_empty()) {
+            let folder = std::path::absolute(given)?;
+            self.check(&folder, &format!("mend {variable}, or unset it to get an install"))?;
+            return Ok(folder);
+        }
+        ensure!(
+            (consts::OS, consts::ARCH) == ("linux", "x86_64"),
+            "the pinned programs are for Linux on x86_64, and this is {} on {}. Put {} in one \
+             folder and name it in {variable}, or work in a Linux container",
+            consts::OS,
+            consts::ARCH,
+            self.programs.join(", "),
+        );
+        let cache = cache()?;
+        let prefix = cache.join(&self.name);
+        if !prefix.exists() {
+            self.install_once(&cache, &prefix)?;
+        }
+        let folder = prefix.join("bin");
+        self.check(&folder, &format!("remove {} to install again", prefix.display()))?;
+        Ok(folder)
+    }
+
+    fn check(&self, folder: &Path, mend: &str) -> Result<()> {
+        let programs = self.programs.iter().copied();
+        let missing: Vec<_> = programs.filter(|it| !folder.join(it).is_file()).collect();
+        ensure!(missing.is_empty(), "{} lacks {}; {mend}", folder.display(), missing.join(", "));
+        Ok(())
+    }
+
+    /// The lock lets one process install while others wait; the rename hides a half-done install.
+    fn install_once(&self, cache: &Path, prefix: &Path) -> Result<()> {
+        fs::create_dir_all(cache).with_context(|| format!("cannot create {}", cache.display()))?;
+        let lock = File::create(cache.join("install.lock"))?;
+        lock.lock()?;
+        if prefix.exists() {
+            return Ok(());
+        }
+        eprintln!("Installing {} in {}", self.packages.join(", "), prefix.display());
+        let partial = cache.join("partial");
+        if partial.exists() {
+            fs::remove_dir_all(&partial)?;
+        }
+        self.install(&partial)?;
+        self.check(&partial.join("bin"), &format!("name a complete folder in {}", self.variable))?;
+        Ok(fs::rename(partial, prefix)?)
+    }
+
+    fn install(&self, prefix: &Path) -> Result<()> {
+        let mut micromamba = Command::new("micromamba");
+        micromamba.args(["create", "--yes", "--override-channels", "--channel", "conda-forge"]);
+        let status = match micromamba.arg("--prefix").arg(prefix).args(&self.packages).status() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                eprintln!("There is no micromamba, so a small downloader is built first.");
+                let status = downloader("run").arg("--").arg(prefix).args(&self.packages).status();
+                status.context("cannot run cargo")?
+            }
+            outcome => outcome.context("cannot run micromamba")?,
+        };
+        ensure!(
+            status.success(),
+            "the install failed ({status}). Mend what it reports, or put {} in one folder and \
+             name it in {}",
+            self.programs.join(", "),
+            self.variable,
+        );
+        Ok(())
+    }
+}
+
+pub(crate) fn cache() -> Result<PathBuf> {
     let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let base = named.or_else(|| Some(env::home_dir()?.join(".cache")));
     Ok(base.context("there is no cache folder: set HOME or XDG_CACHE_HOME")?.join("bellows"))
-}
-
-/// The lock lets one process install while others wait; the rename hides a half-done install.
-fn install_once(cache: &Path, prefix: &Path) -> Result<()> {
-    fs::create_dir_all(cache).with_context(|| format!("cannot create {}", cache.display()))?;
-    let lock = File::create(cache.join("install.lock"))?;
-    lock.lock()?;
-    if prefix.exists() {
-        return Ok(());
-    }
-    eprintln!("Installing Kubernetes {KUBERNETES} and etcd {ETCD} in {}", prefix.display());
-    let partial = cache.join("partial");
-    if partial.exists() {
-        fs::remove_dir_all(&partial)?;
-    }
-    install(&partial)?;
-    check(&partial.join("bin"), &format!("name a complete folder in {ASSETS}"))?;
-    Ok(fs::rename(partial, prefix)?)
-}
-
-fn install(prefix: &Path) -> Result<()> {
-    let status = match micromamba(prefix).status() {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            eprintln!("There is no micromamba, so a small downloader is built first.");
-            downloader("run").arg("--").arg(prefix).status().context("cannot run cargo")?
-        }
-        outcome => outcome.context("cannot run micromamba")?,
-    };
-    ensure!(
-        status.success(),
-        "the install failed ({status}). Mend what it reports, or put {} in one folder and name it \
-         in {ASSETS}",
-        PROGRAMS.join(", "),
-    );
-    Ok(())
-}
-
-fn micromamba(prefix: &Path) -> Command {
-    let mut micromamba = Command::new("micromamba");
-    micromamba
-        .args(["create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
-        .arg(prefix)
-        .arg(format!("kubernetes-server={KUBERNETES}"))
-        .arg(format!("kubernetes-client={KUBERNETES}"))
-        .arg(format!("etcd={ETCD}"));
-    micromamba
 }
 
 /// `cargo SUBCOMMAND` on the downloader, which shares the workspace's target folder.

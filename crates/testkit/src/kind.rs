@@ -1,5 +1,7 @@
 //! The kinds of object that tests use, and where the API server keeps them.
 
+use crate::objects::split_key;
+
 /// A kind of Kubernetes object. A custom resource needs only another value of this type.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Kind {
@@ -32,11 +34,15 @@ macro_rules! kinds {
 }
 
 kinds! {
+    API_SERVICE "apiregistration.k8s.io/v1" "APIService" "apiservices" false;
     ADMISSION_BINDING "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicyBinding"
         "validatingadmissionpolicybindings" false;
     ADMISSION_POLICY "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicy"
         "validatingadmissionpolicies" false;
     CRD "apiextensions.k8s.io/v1" "CustomResourceDefinition" "customresourcedefinitions" false;
+    AUTOSCALER "bellows.dev/v1alpha1" "Autoscaler" "autoscalers" true;
+    WIDGET "bellows.test/v1" "Widget" "widgets" true;
+    HPA "autoscaling/v2" "HorizontalPodAutoscaler" "horizontalpodautoscalers" true;
     DEPLOYMENT "apps/v1" "Deployment" "deployments" true;
     REPLICA_SET "apps/v1" "ReplicaSet" "replicasets" true;
     STATEFUL_SET "apps/v1" "StatefulSet" "statefulsets" true;
@@ -76,6 +82,11 @@ kinds! {
 }
 
 impl Kind {
+    /// Whether a CRD defines it: the built-in groups have no dot, or end in `.k8s.io`.
+    pub(crate) fn is_custom(self) -> bool {
+        self.api_version.contains('.') && !self.api_version.contains(".k8s.io/")
+    }
+
     /// The URL path of all such objects in `namespace`, or in the whole cluster.
     pub fn collection(self, namespace: Option<&str>) -> String {
         let Self { api_version, plural, .. } = self;
@@ -88,7 +99,7 @@ impl Kind {
 
     /// The URL path of `NAMESPACE/NAME`, or of `NAME` in the default namespace.
     pub fn path(self, key: &str) -> String {
-        let (namespace, name) = key.split_once('/').unwrap_or(("default", key));
+        let (namespace, name) = split_key(key);
         format!("{}/{name}", self.collection(Some(namespace)))
     }
 }

@@ -21,9 +21,13 @@
 //! # }
 //! ```
 //!
+//! Replica autoscaling also needs [`Cluster::install_crds`], and [`MetricsApis`] or a
+//! [`Prometheus`]. [`Cluster::start_hpa`] runs the native controller.
+//!
 //! Methods that return no `Result` are assertions: they panic, and so fail the test.
 
 mod api;
+mod autoscalers;
 mod bellows;
 pub mod binaries;
 mod cloud;
@@ -31,9 +35,12 @@ mod cluster;
 mod kind;
 mod kubelets;
 mod manifests;
+mod metrics;
 mod node;
 pub mod objects;
 mod process;
+mod python;
+mod prometheus;
 mod stage;
 mod wait;
 
@@ -41,11 +48,17 @@ pub use http::Method;
 pub use serde_json::{Value, json};
 
 pub use self::api::{Api, ApiError};
+pub use self::autoscalers::{AutoscalerBuilder, autoscaler, metric, target};
 pub use self::bellows::Bellows;
 pub use self::cloud::{Call, Cloud, Fault, Group, Machine, Order, Release, Status, Supply, group};
-pub use self::cluster::{Cluster, Component, Event, Rights, User, rule};
+pub use self::cluster::{
+    Cluster, Component, Event, Rights, ScaleCall, ScaleLog, User, rule, widget_crd,
+};
 pub use self::kind::Kind;
 pub use self::kubelets::Kubelets;
-pub use self::manifests::{PodBuilder, config_map, namespace, pod, priority_class, quota};
+pub use self::manifests::{PodBuilder, config_map, namespace, pod, priority_class, quota, secret};
+pub use self::metrics::{MetricsApis, Series, USAGE};
+pub use self::prometheus::Prometheus;
+pub use self::python::Python;
 pub use self::stage::{QUICK_SCALE_DOWN, Stage};
 pub use self::wait::{consistently, eventually, eventually_eq};

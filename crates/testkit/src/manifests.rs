@@ -195,6 +195,12 @@ pub fn config_map(namespace: &str, name: &str, data: Value) -> Value {
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
 }
 
+/// A Secret with a JSON object of plain strings as its data.
+pub fn secret(namespace: &str, name: &str, data: Value) -> Value {
+    let metadata = json!({"name": name, "namespace": namespace});
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data})
+}
+
 /// A PriorityClass.
 pub fn priority_class(name: &str, value: i32) -> Value {
     json!({

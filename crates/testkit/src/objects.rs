@@ -32,6 +32,11 @@ pub(crate) fn key_of(namespace: &str, name: &str) -> String {
     }
 }
 
+/// The namespace and the name in a key.
+pub(crate) fn split_key(key: &str) -> (&str, &str) {
+    key.split_once('/').unwrap_or(("default", key))
+}
+
 /// Whether a pod's or a node's Ready condition is true.
 pub fn is_ready(object: &Value) -> bool {
     items(&object["status"]["conditions"])

@@ -1,13 +1,16 @@
 //! `cargo xtask test`: every check, the quickest first.
 
 use anyhow::{Result, ensure};
-use bellows_testkit::binaries;
+use bellows_testkit::{Python, binaries};
 
 use crate::cargo;
+
+const RUFF: &str = "ruff==0.17.8";
 
 pub fn run(lint_downloader: bool) -> Result<()> {
     cargo::run("fmt --all --check")?;
     cargo::run("fmt --check --manifest-path crates/testkit/downloader/Cargo.toml")?;
+    lint_python()?;
     if lint_downloader {
         let status = binaries::downloader("clippy").args(["--", "-D", "warnings"]).status()?;
         ensure!(status.success(), "clippy failed on the downloader");
@@ -15,5 +18,18 @@ pub fn run(lint_downloader: bool) -> Result<()> {
     cargo::run("clippy --locked --workspace --all-targets -- -D warnings")?;
     // Installed here, where progress is visible, rather than inside the first test.
     eprintln!("Kubernetes programs: {}", binaries::locate()?.display());
+    eprintln!("Prometheus: {}", binaries::prometheus()?.display());
     cargo::run("test --locked --workspace --no-fail-fast")
+}
+
+fn lint_python() -> Result<()> {
+    let python = Python::install(RUFF)?;
+    for arguments in ["check", "format --check"] {
+        eprintln!("$ ruff {arguments}");
+        let mut ruff = python.command();
+        ruff.args(["-m", "ruff"]).args(arguments.split(' ')).args(["--no-cache", "crates"]);
+        let status = ruff.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")).status()?;
+        ensure!(status.success(), "`ruff {arguments}` failed");
+    }
+    Ok(())
 }

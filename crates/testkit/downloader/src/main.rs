@@ -1,4 +1,4 @@
-//! Installs the pinned Kubernetes programs with nothing but Rust: `bellows-downloader PREFIX`.
+//! Installs pinned programs with nothing but Rust: `bellows-downloader PREFIX NAME=VERSION...`.
 //!
 //! ```text
 //! conda-forge, or its mirror --> SHA-256 check --> PREFIX/bin
@@ -22,7 +22,7 @@ const CHANNEL: &str = "conda-forge/linux-64";
 const MIRROR_VARIABLES: [&str; 2] = ["MAMBA_CHANNEL_ALIAS", "CONDA_CHANNEL_ALIAS"];
 
 /// File names and SHA-256 sums. The versions are those in testkit's `binaries.rs`.
-const PACKAGES: [(&str, &str); 3] = [
+const PACKAGES: [(&str, &str); 4] = [
     (
         "etcd-3.4.16-ha8f183a_0.tar.bz2",
         "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4",
@@ -35,15 +35,22 @@ const PACKAGES: [(&str, &str); 3] = [
         "kubernetes-server-1.34.3-h6950dcc_0.conda",
         "631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907",
     ),
+    (
+        "prometheus-2.34.0-ha8f183a_0.tar.bz2",
+        "8fa3d0b91d722c2e98ce9f74f497f9e5a7134f60cd9454766a84bd887b948954",
+    ),
 ];
 
 fn main() -> Result<()> {
-    let prefix = PathBuf::from(env::args_os().nth(1).context("usage: bellows-downloader PREFIX")?);
+    let mut arguments = env::args_os().skip(1);
+    let prefix = arguments.next().context("usage: bellows-downloader PREFIX NAME=VERSION...")?;
+    let prefix = PathBuf::from(prefix);
     fs::create_dir_all(&prefix).with_context(|| format!("cannot create {}", prefix.display()))?;
     #[allow(deprecated, reason = "ring is the only provider in this project")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let client = Client::builder().timeout(Duration::from_secs(120)).build()?;
-    for (name, sum) in PACKAGES {
+    for wanted in arguments {
+        let (name, sum) = pinned(&wanted.to_string_lossy())?;
         eprintln!("Downloading {name}");
         let package = download(&client, name, sum).with_context(|| {
             format!("cannot download {name}; to use a mirror, set {}", MIRROR_VARIABLES[1])
@@ -51,6 +58,12 @@ fn main() -> Result<()> {
         unpack(name, &package, &prefix).with_context(|| format!("cannot unpack {name}"))?;
     }
     Ok(())
+}
+
+fn pinned(wanted: &str) -> Result<(&'static str, &'static str)> {
+    let start = format!("{}-", wanted.replace('=', "-"));
+    let package = PACKAGES.into_iter().find(|(name, _)| name.starts_with(&start));
+    package.with_context(|| format!("{wanted} is not pinned; add it to the downloader's PACKAGES"))
 }
 
 /// The address under which channels are found by name.

@@ -1,22 +1,27 @@
 //! A real control plane, lent to one test.
 
+mod crds;
 mod events;
 mod plane;
 mod pool;
+mod scales;
 #[cfg(test)]
 mod tests;
 mod users;
 mod wipe;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use http::Method;
 use serde_json::{Value, json};
 
+pub use self::crds::widget_crd;
 pub use self::events::Event;
 pub use self::plane::Component;
 use self::pool::Loan;
+pub use self::scales::{ScaleCall, ScaleLog};
 pub use self::users::{Rights, User, rule};
 use crate::objects::{is_finished, is_ready, is_terminating, key, node_of};
 use crate::wait::OrFail;
@@ -57,6 +62,46 @@ impl Cluster {
     /// Starts a component, unless it is running, and waits until it serves.
     pub async fn start(&mut self, component: Component) {
         self.loan.plane_mut().start(&[component]).await.or_fail();
+    }
+
+    /// Starts [`Component::HpaController`] anew. Kubernetes's own settings are 15 s and 5 workers.
+    /// Install CRDs first: it may take 30 s to learn of a new kind.
+    pub async fn start_hpa(&mut self, sync_period: Duration, workers: u32, flags: &[&str]) {
+        self.stop(Component::HpaController);
+        let settings = [
+            format!("--horizontal-pod-autoscaler-sync-period={}ms", sync_period.as_millis()),
+            format!("--concurrent-horizontal-pod-autoscaler-syncs={workers}"),
+        ];
+        let flags = flags.iter().map(ToString::to_string);
+        self.loan.plane_mut().hpa_flags = settings.into_iter().chain(flags).collect();
+        self.start(Component::HpaController).await;
+    }
+
+    /// The process of a component that is running, for measurements.
+    pub fn process_id(&self, component: Component) -> Option<u32> {
+        self.loan.plane().process_id(component)
+    }
+
+    /// Installs the CRDs of Bellows, and waits until they are served.
+    pub async fn install_crds(&self) {
+        for crd in bellows_api::crds() {
+            self.install_crd(&crd).await;
+        }
+    }
+
+    /// Installs one CRD, and waits until it is served.
+    pub async fn install_crd(&self, crd: &Value) {
+        crds::install(self.api(), crd).await.or_fail();
+    }
+
+    /// Follows the calls on scale subresources from now on.
+    pub fn scale_log(&self) -> ScaleLog {
+        ScaleLog::follow(&self.loan.plane().audit_log()).or_fail()
+    }
+
+    /// The files of a certificate for 127.0.0.1, followed by its authority's, and of its key.
+    pub(crate) fn certificate_pair(&self) -> (PathBuf, PathBuf) {
+        self.loan.plane().certificate_pair()
     }
 
     /// The user who may do anything.

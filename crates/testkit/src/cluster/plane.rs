@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use http::Method;
 use serde_json::json;
 
+use super::scales::audit_policy;
 use crate::process::{Process, Scope, free_port};
 use crate::wait::Deadline;
 use crate::{Api, binaries};
@@ -19,6 +20,9 @@ use crate::{Api, binaries};
 /// service account tokens and serves the other components' health checks.
 const CERTIFICATE: &str = "certs/apiserver.crt";
 const KEY: &str = "certs/apiserver.key";
+
+const AUDIT_LOG: &str = "scales.log";
+const HPA_GATES: &str = "--feature-gates=HPAConfigurableTolerance=true,HPAScaleToZero=true";
 
 /// Node lifecycle is left out because emulated kubelets renew no Leases.
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,\
@@ -34,6 +38,8 @@ pub enum Component {
     Scheduler,
     /// kube-controller-manager.
     Controllers,
+    /// A second kube-controller-manager, which runs only the HorizontalPodAutoscaler controller.
+    HpaController,
 }
 
 pub(super) struct Plane {
@@ -44,6 +50,8 @@ pub(super) struct Plane {
     etcd_url: String,
     port: u16,
     token: String,
+    /// Further flags of [`Component::HpaController`].
+    pub hpa_flags: Vec<String>,
 }
 
 impl Plane {
@@ -66,7 +74,9 @@ impl Plane {
             scope.folder().join("tokens.csv"),
             format!("{token},admin,admin,system:masters"),
         )?;
-        let mut plane = Self { running: Vec::new(), etcd, scope, programs, etcd_url, port, token };
+        fs::write(scope.folder().join("audit.json"), audit_policy().to_string())?;
+        let (running, hpa_flags) = (Vec::new(), Vec::new());
+        let mut plane = Self { running, etcd, scope, programs, etcd_url, port, token, hpa_flags };
         plane.write_kubeconfig("admin", plane.port, &plane.token)?;
         plane.start(&[Component::ApiServer]).await?;
         Ok(plane)
@@ -78,6 +88,19 @@ impl Plane {
 
     pub fn programs(&self) -> &Path {
         &self.programs
+    }
+
+    pub fn certificate_pair(&self) -> (PathBuf, PathBuf) {
+        (self.folder().join(CERTIFICATE), self.folder().join(KEY))
+    }
+
+    pub fn audit_log(&self) -> PathBuf {
+        self.folder().join(AUDIT_LOG)
+    }
+
+    pub fn process_id(&self, component: Component) -> Option<u32> {
+        let found = self.running.iter().find(|(running, _)| *running == component);
+        found.map(|(_, process)| process.id())
     }
 
     pub fn admin_kubeconfig(&self) -> PathBuf {
@@ -116,11 +139,16 @@ impl Plane {
                 let controllers = vec![format!("--controllers={CONTROLLERS}")];
                 ("kube-controller-manager", [client_flags(), controllers].concat())
             }
+            Component::HpaController => {
+                let own = vec!["--controllers=horizontalpodautoscaling".into(), HPA_GATES.into()];
+                ("kube-controller-manager", [client_flags(), own, self.hpa_flags.clone()].concat())
+            }
         };
         let mut command = Command::new(self.programs.join(program));
         command.current_dir(self.folder()).args(flags);
         command.arg("--bind-address=127.0.0.1").arg(format!("--secure-port={port}"));
-        self.scope.spawn(program, &mut command)
+        let name = if component == Component::HpaController { "hpa-controller" } else { program };
+        self.scope.spawn(name, &mut command)
     }
 
     fn api_server_flags(&self) -> Vec<String> {
@@ -136,6 +164,11 @@ impl Plane {
             "--service-account-issuer=https://bellows.test".into(),
             format!("--service-account-key-file={KEY}"),
             format!("--service-account-signing-key-file={KEY}"),
+            HPA_GATES.into(),
+            "--audit-policy-file=audit.json".into(),
+            format!("--audit-log-path={AUDIT_LOG}"),
+            // In megabytes. A rotation would lose its readers.
+            "--audit-log-maxsize=100000".into(),
             // Each of these relies on a controller that does not run here.
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition".into(),
         ]
@@ -152,7 +185,7 @@ impl Plane {
                 &["/readyz", "/api/v1/namespaces/default", "/api/v1/namespaces/kube-system"]
             }
             Component::Scheduler => &["/readyz"],
-            Component::Controllers => &["/healthz"],
+            Component::Controllers | Component::HpaController => &["/healthz"],
         };
         let probe = self.write_kubeconfig("probe", port, &self.token)?;
         let deadline = Deadline::awaiting(format!("{which:?} to start"));

@@ -47,6 +47,8 @@ impl Drop for Loan {
             // Stopped, they cannot race the wipe or carry their caches into the next test.
             plane.stop(Component::Scheduler);
             plane.stop(Component::Controllers);
+            plane.stop(Component::HpaController);
+            plane.hpa_flags.clear();
             IDLE.lock().unwrap_or_else(PoisonError::into_inner).push(plane);
         }
     }

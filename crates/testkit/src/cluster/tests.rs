@@ -3,8 +3,8 @@ use std::time::Duration;
 use super::*;
 use crate::objects::taints;
 use crate::{
-    Cloud, Kubelets, config_map, consistently, eventually, eventually_eq, group, namespace, pod,
-    priority_class, quota,
+    Cloud, Kubelets, MetricsApis, autoscaler, config_map, consistently, eventually, eventually_eq,
+    group, namespace, pod, priority_class, quota,
 };
 
 async fn two_nodes() -> (Cluster, Cloud, Kubelets) {
@@ -111,6 +111,23 @@ async fn a_wipe_leaves_only_what_the_api_server_made() {
     assert_eq!(classes, ["system-cluster-critical", "system-node-critical"]);
     assert!(!cluster.get(Kind::CLUSTER_ROLE, "system:discovery").await.is_null());
     eventually("the user is shut out", async || user.api.list(Kind::POD).await.is_err()).await;
+}
+
+#[tokio::test]
+async fn a_wipe_removes_custom_resources_and_metrics_apis_that_no_longer_answer() {
+    let cluster = Cluster::with(&[]).await.unwrap();
+    cluster.install_crds().await;
+    cluster.create(autoscaler("web")).await;
+    cluster.create(autoscaler("web").native()).await;
+    drop(MetricsApis::start(&cluster).await.unwrap());
+
+    wipe::wipe(cluster.api()).await.unwrap();
+    let services = cluster.keys(Kind::API_SERVICE, |_| true).await;
+    assert!(services.iter().all(|name| !name.contains("metrics")), "{services:?}");
+    assert!(services.contains(&"v1.apps".to_owned()));
+    assert!(cluster.list(Kind::HPA).await.is_empty());
+    cluster.install_crds().await;
+    assert!(cluster.list(Kind::AUTOSCALER).await.is_empty());
 }
 
 #[tokio::test]

@@ -67,9 +67,32 @@ impl Rights {
         }
     }
 
+    /// What the Autoscaler controller needs.
+    pub fn autoscaler() -> Self {
+        Self::default()
+            .with(rule("bellows.dev", "autoscalers", "list watch"))
+            .with(rule("bellows.dev", "autoscalers/status", "patch"))
+            .with(rule("autoscaling", "horizontalpodautoscalers", "list watch"))
+            .with(rule("", "pods", "list watch"))
+            .with(rule("*", "*/scale", "get patch"))
+            .with(rule("metrics.k8s.io", "*", "get list"))
+            .with(rule("custom.metrics.k8s.io", "*", "get list"))
+            .with(rule("external.metrics.k8s.io", "*", "get list"))
+            .with(rule("", "secrets", "get"))
+            .with(rule("", "events", "create"))
+    }
+
     /// Reading everything and writing nothing.
     pub fn read_only() -> Self {
         Self::default().with(rule("*", "*", "watch list get"))
+    }
+
+    /// These rights and those.
+    #[must_use]
+    pub fn and(mut self, other: Self) -> Self {
+        self.everywhere.extend(other.everywhere);
+        self.in_kube_system.extend(other.in_kube_system);
+        self
     }
 
     /// These rights and one more cluster-wide rule.

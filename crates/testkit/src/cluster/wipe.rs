@@ -16,7 +16,8 @@ pub(super) async fn wipe(api: &Api) -> Result<()> {
     let deadline = Deadline::awaiting("the last test's objects to go");
     loop {
         let mut left = Vec::new();
-        for &kind in Kind::ALL {
+        // Custom resources go with their CRDs.
+        for &kind in Kind::ALL.iter().filter(|kind| !kind.is_custom()) {
             let objects = api.list(kind).await?;
             let keys: Vec<_> =
                 objects.iter().filter(|it| !is_built_in(kind, it)).map(key).collect();
@@ -37,6 +38,9 @@ pub(super) async fn wipe(api: &Api) -> Result<()> {
 fn is_built_in(kind: Kind, object: &Value) -> bool {
     if kind == Kind::NAMESPACE {
         return SYSTEM_NAMESPACES.contains(&name(object));
+    }
+    if kind == Kind::API_SERVICE {
+        return object["spec"]["service"].is_null();
     }
     let writers = items(&object["metadata"]["managedFields"]);
     !writers.is_empty() && writers.iter().all(|writer| writer["manager"] == "kube-apiserver")
