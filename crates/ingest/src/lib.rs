@@ -11,6 +11,7 @@
 mod buffer;
 mod error;
 mod metadata;
+pub mod metrics;
 mod node;
 mod pod;
 mod policy;
@@ -26,6 +27,7 @@ use serde::Deserialize;
 
 pub use error::IngestError;
 use metadata::{Identity, Metadata};
+pub use pod::read_member;
 
 /// One object, as it was read.
 #[derive(Clone, Debug, PartialEq, Eq)]

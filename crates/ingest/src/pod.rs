@@ -1,5 +1,6 @@
 //! Pods.
 
+mod member;
 mod placement;
 mod ports;
 mod requests;
@@ -21,6 +22,7 @@ use crate::Wire;
 use crate::metadata::{Conditions, Metadata};
 use crate::selector::equalities;
 use crate::wire::{Amounts, Count, List, Nullable, Strings, Text, wire_structs};
+pub use member::read_member;
 use placement::Subject;
 pub(crate) use template::Template;
 
@@ -64,6 +66,7 @@ wire_structs! {
 
     struct Status<'a> {
         phase: Text<'a>,
+        start_time: Text<'a>,
         conditions: Conditions<'a>,
         nominated_node_name: Text<'a>,
         /// Where Kubernetes before 1.33 reports on a resize.

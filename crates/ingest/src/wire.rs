@@ -182,6 +182,11 @@ impl Strings<'_> {
 }
 
 impl Amounts<'_> {
+    pub fn named(&self) -> bellows_model::Amounts {
+        let each = self.iter().map(|(name, amount)| (name.into(), amount.0.millis()));
+        bellows_model::Amounts(each.collect())
+    }
+
     pub fn resources(&self) -> Resources {
         self.iter().fold(Resources::default(), |all, (name, amount)| {
             let resource = Resource::named(name);

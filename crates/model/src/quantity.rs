@@ -19,6 +19,11 @@ impl Quantity {
         clamp(self.0)
     }
 
+    /// Reads a text to the billionth, the finest that Kubernetes keeps.
+    pub fn billionths(text: &str) -> Result<i128, QuantityError> {
+        read(text.trim(), 9).ok_or_else(|| QuantityError(text.to_owned()))
+    }
+
     /// The amount in whole units, rounded up, as everything else is counted.
     pub fn units(self) -> i64 {
         clamp(self.0.saturating_add(999).div_euclid(1000))
@@ -33,11 +38,11 @@ impl FromStr for Quantity {
     type Err = QuantityError;
 
     fn from_str(text: &str) -> Result<Self, QuantityError> {
-        read(text.trim()).map(Self).ok_or_else(|| QuantityError(text.to_owned()))
+        read(text.trim(), 3).map(Self).ok_or_else(|| QuantityError(text.to_owned()))
     }
 }
 
-fn read(text: &str) -> Option<i128> {
+fn read(text: &str, decimals: i64) -> Option<i128> {
     let (sign, text) = match text.strip_prefix('-') {
         Some(rest) => (-1, rest),
         None => (1, text.strip_prefix('+').unwrap_or(text)),
@@ -54,10 +59,10 @@ fn read(text: &str) -> Option<i128> {
     }
     let (power_of_two, power_of_ten) = powers(suffix)?;
     let scaled = digits.saturating_mul(1 << power_of_two);
-    let exponent = i64::from(power_of_ten) + 3 - i64::try_from(fraction.len()).ok()?;
+    let exponent = i64::from(power_of_ten) + decimals - i64::try_from(fraction.len()).ok()?;
     let factor = 10_u128.saturating_pow(u32::try_from(exponent.abs()).unwrap_or(u32::MAX));
-    let millis = if exponent < 0 { scaled.div_ceil(factor) } else { scaled.saturating_mul(factor) };
-    Some(sign * i128::try_from(millis).unwrap_or(i128::MAX))
+    let parts = if exponent < 0 { scaled.div_ceil(factor) } else { scaled.saturating_mul(factor) };
+    Some(sign * i128::try_from(parts).unwrap_or(i128::MAX))
 }
 
 /// The powers of two and of ten that a suffix stands for.

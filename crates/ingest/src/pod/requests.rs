@@ -10,7 +10,7 @@ use crate::wire::{Amount, Amounts, Text, wire_structs};
 
 wire_structs! {
     pub(super) struct Requirements<'a> {
-        requests: Amounts<'a>,
+        pub requests: Amounts<'a>,
         limits: Amounts<'a>,
     }
 
@@ -22,6 +22,10 @@ wire_structs! {
 }
 
 pub(super) fn of_pod(spec: &Spec<'_>, status: &Status<'_>) -> Resources {
+    rounded(&thousandths_of_pod(spec, status)).with(Resource::Pods, 1)
+}
+
+pub(super) fn thousandths_of_pod(spec: &Spec<'_>, status: &Status<'_>) -> Resources {
     let mut total = peak(spec, |container| held_by(container, status));
     // The API server turns a pod-level limit into a request only where no container has a say.
     // Huge pages cannot be overcommitted, so for them the limit always stands.
@@ -30,7 +34,7 @@ pub(super) fn of_pod(spec: &Spec<'_>, status: &Status<'_>) -> Resources {
     let pod_level = implied.chain(spec.resources.requests.iter());
     overwrite(&mut total, pod_level.filter(|(name, _)| may_be_pod_level(name)));
     total += &thousandths(spec.overhead.iter());
-    rounded(&total).with(Resource::Pods, 1)
+    total
 }
 
 pub(super) fn limits(spec: &Spec<'_>) -> Resources {
@@ -95,7 +99,7 @@ fn is_huge_pages(name: &str) -> bool {
     name.starts_with("hugepages-")
 }
 
-fn may_be_pod_level(name: &str) -> bool {
+pub(super) fn may_be_pod_level(name: &str) -> bool {
     matches!(name, "cpu" | "memory") || is_huge_pages(name)
 }
 
