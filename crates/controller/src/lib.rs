@@ -6,6 +6,7 @@
 //!                         +---------------|------- answers ---------+
 //!                                         +--Status, Notice--> report --> status, events,
 //!                                                                         /metrics, /health-check
+//! replicas: a task for each Autoscaler --Forecast--> the engine
 //! lease --deadline--> the fence that every write and every order must pass
 //! ```
 
@@ -20,6 +21,7 @@ mod lease;
 mod options;
 mod pauses;
 mod priorities;
+mod replicas;
 mod report;
 mod run;
 mod store;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bellows_engine::Settings;
+use bellows_replicas::Defaults;
 
 /// How to reach the API server. What is left out is found as kubectl finds it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -63,4 +64,8 @@ pub struct Options {
     pub record_duplicated_events: bool,
     /// The engine's settings.
     pub settings: Settings,
+    /// What holds for every Autoscaler.
+    pub autoscalers: Defaults,
+    /// The base URLs that Autoscalers may query, with no slash at the end.
+    pub prometheus_addresses: Vec<String>,
 }

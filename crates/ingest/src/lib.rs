@@ -10,6 +10,7 @@
 
 mod buffer;
 mod error;
+mod hpa;
 mod metadata;
 pub mod metrics;
 mod node;
@@ -26,6 +27,7 @@ use bellows_model::{Key, Kind, Object};
 use serde::Deserialize;
 
 pub use error::IngestError;
+pub use hpa::read_hpa;
 use metadata::{Identity, Metadata};
 pub use pod::read_member;
 

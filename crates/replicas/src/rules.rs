@@ -61,8 +61,7 @@ pub struct Rules {
     pub target: TargetId,
     /// The time between two passes.
     pub sync_period: Duration,
-    /// Whether the count is only reported.
-    pub is_shadow: bool,
+    pub(crate) is_shadow: bool,
     pub(crate) min: u32,
     pub(crate) max: u32,
     pub(crate) metrics: Vec<Metric>,
@@ -151,6 +150,11 @@ impl Rules {
             cpu_initialization: defaults.cpu_initialization,
             readiness_delay: defaults.readiness_delay,
         })
+    }
+
+    /// The same rules, with the count only reported.
+    pub fn in_shadow(self) -> Self {
+        Self { is_shadow: true, ..self }
     }
 
     /// Whether a ratio of reading to target is close enough to change nothing.

@@ -6,32 +6,43 @@ use serde::{Deserialize, Serialize};
 use super::{MetricIdentifier, ObjectReference};
 use crate::{Condition, Quantity, Timestamp};
 
-/// The outcome of the last pass. It is written as a merge patch, so what is absent is a null.
+/// The outcome of the last pass.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
     /// The generation of the spec that it is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// When the count was last written.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_scale_time: Option<Timestamp>,
     /// The target's count when the pass began.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub current_replicas: Option<u32>,
     /// The count that the pass chose.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub desired_replicas: Option<u32>,
     /// Each metric's reading, in the order of the spec. One that failed has an empty type.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub current_metrics: Option<Vec<MetricStatus>>,
     /// AbleToScale, ScalingActive and ScalingLimited; ScaledToZero and Fallback where asked for.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub conditions: Option<Vec<Condition>>,
     /// The readings beside their targets, in one line.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub metrics_summary: Option<String>,
     /// The reason of the condition that says most.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<String>,
     /// The count that a native HorizontalPodAutoscaler of the same target has chosen.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub hpa_replicas: Option<u32>,
     /// Where a climb that is under way will end, if the load stays.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub climbing_to: Option<u32>,
     /// What later passes depend on, kept here so that a restart loses none of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub history: Option<History>,
 }
 
@@ -107,16 +118,22 @@ pub struct History {
     /// The format.
     pub version: u32,
     /// The group, kind and name of the target that it is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     /// The recommendations that can still decide a window, oldest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub recommendations: Option<Vec<Recommendation>>,
     /// The writes that a policy's period still covers.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<Change>>,
     /// A write that was about to be sent. The target's count shows whether it arrived.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub pending: Option<Pending>,
     /// Since when no metric has been above its activationThreshold.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub idle_since: Option<Timestamp>,
     /// For each metric, how often it has failed in a row, up to what the fallback needs.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub failures: Option<Vec<u32>>,
 }
 

@@ -123,3 +123,17 @@ pub fn all_interfaces() -> IpAddr {
     let has_both = cfg!(target_os = "linux") && UdpSocket::bind((Ipv6Addr::LOCALHOST, 0)).is_ok();
     if has_both { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::UNSPECIFIED.into() }
 }
+
+/// A URL that paths are appended to. Credentials in it would reach events and logs.
+pub fn base_url(text: &str) -> Read<String> {
+    let rest = text.strip_prefix("http://").or_else(|| text.strip_prefix("https://"));
+    let is_plain = |c: char| c.is_ascii_graphic() && !"@?#,".contains(c);
+    match rest {
+        Some(rest) if !rest.is_empty() && !rest.starts_with('/') && rest.chars().all(is_plain) => {
+            Ok(text.trim_end_matches('/').to_owned())
+        }
+        _ => Err("write one URL like http://prometheus.monitoring:9090, with no credentials or \
+                  query; credentials belong in a Secret"
+            .to_owned()),
+    }
+}

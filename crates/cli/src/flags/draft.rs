@@ -55,6 +55,8 @@ impl Default for Draft {
                 max_startup_time: Duration::from_mins(20),
                 record_duplicated_events: false,
                 settings: Settings::default(),
+                autoscalers: bellows_replicas::Defaults::default(),
+                prometheus_addresses: Vec::new(),
             },
             provider: None,
             cloud_config: None,

@@ -1,5 +1,6 @@
 //! Every flag of `bellows run`, once: parsing, `--help` and the manual's test all read this.
 
+mod autoscalers;
 mod consolidation;
 mod health;
 mod operation;
@@ -36,12 +37,13 @@ pub struct Flag {
 }
 
 /// The flags that have an effect, under their headings.
-pub const SECTIONS: [(&str, &[Flag]); 5] = [
+pub const SECTIONS: [(&str, &[Flag]); 6] = [
     ("Cloud and cluster", operation::FLAGS),
     ("Scale-up", scale_up::FLAGS),
     ("Nodes and failures", health::FLAGS),
     ("Scale-down", scale_down::FLAGS),
     ("Consolidation", consolidation::FLAGS),
+    ("Autoscalers", autoscalers::FLAGS),
 ];
 
 /// The flags that are refused or have no effect.

@@ -76,6 +76,11 @@ impl ApiError {
         }
     }
 
+    /// Whether a write that ended like this may still have been made.
+    pub fn may_have_acted(&self) -> bool {
+        matches!(self, Self::Transport(_) | Self::Refused { code: 500.., .. })
+    }
+
     pub fn is_forbidden(&self) -> bool {
         self.code() == Some(403)
     }

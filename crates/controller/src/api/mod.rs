@@ -27,7 +27,7 @@ use self::bucket::RateLimit;
 pub use self::error::{ApiError, Complaint};
 pub use self::fence::Fence;
 pub use self::meta::{Fields, Meta};
-pub use self::resource::{Query, Resource, UNFINISHED, encode};
+pub use self::resource::{Query, Resource, Resources, UNFINISHED, encode};
 pub use self::version::ServerVersion;
 use crate::{Connection, Error};
 
@@ -86,7 +86,8 @@ impl Api {
         }
     }
 
-    /// Sends an object, or a merge patch, and reads the reply.
+    /// Sends an object or a patch, and reads the reply. A patch that is a list is a JSON patch, and
+    /// any other a merge patch.
     pub async fn exchange<T: DeserializeOwned>(
         &self,
         method: Method,
@@ -182,15 +183,16 @@ impl Api {
     }
 
     async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body, ApiError> {
-        let is_patch = method == Method::PATCH;
+        let format = match (&method, body.first()) {
+            (&Method::PATCH, Some(b'[')) => "application/json-patch+json",
+            (&Method::PATCH, _) => "application/merge-patch+json",
+            _ => "application/json",
+        };
         let request = Request::builder()
             .method(method)
             .uri(path)
             .header(ACCEPT, "application/json")
-            .header(
-                CONTENT_TYPE,
-                if is_patch { "application/merge-patch+json" } else { "application/json" },
-            )
+            .header(CONTENT_TYPE, format)
             .body(Body::from(body))
             .map_err(ApiError::malformed)?;
         let sent = self.client.send(request).await;

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use bellows_model::{Key, Kind};
+use bellows_api::Identity;
+use bellows_model::{Key, Kind, Selector};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
@@ -32,6 +33,13 @@ impl Resource {
     pub const EVENTS: Self = Self::core("events");
     pub const CONFIG_MAPS: Self = Self::core("configmaps");
     pub const LEASES: Self = Self::v1("coordination.k8s.io", "leases");
+    pub const SECRETS: Self = Self::core("secrets");
+    pub const HPAS: Self =
+        Self { group: "autoscaling", version: "v2", plural: "horizontalpodautoscalers" };
+
+    pub const fn custom(identity: Identity) -> Self {
+        Self { group: identity.group, version: identity.version, plural: identity.plural }
+    }
 
     const fn v1(group: &'static str, plural: &'static str) -> Self {
         Self { group, version: "v1", plural }
@@ -43,7 +51,8 @@ impl Resource {
 
     /// Whether it is served only while its CRD is installed.
     pub fn is_custom(&self) -> bool {
-        self.group == Self::of(Kind::CapacityBuffer).group
+        // Kubernetes's own groups have no dot, or end in this.
+        self.group.contains('.') && !self.group.ends_with(".k8s.io")
     }
 
     pub fn of(kind: Kind) -> Self {
@@ -72,29 +81,20 @@ impl Resource {
         }
     }
 
-    /// Like [`Self::of`], but asks which version of a custom resource is served. Asking the
-    /// resource itself would not do: a role that lacks it gets a 403 whether it exists or not.
-    pub async fn served(api: &Api, kind: Kind) -> Result<Self, ApiError> {
-        #[derive(Deserialize)]
-        struct Discovery {
-            resources: Vec<Named>,
+    /// Asks which version of a custom resource is served. Asking the resource itself would not do:
+    /// a role that lacks it gets a 403 whether it exists or not.
+    pub async fn served(self, api: &Api) -> Result<Self, ApiError> {
+        if !self.is_custom() {
+            return Ok(self);
         }
-        #[derive(Deserialize)]
-        struct Named {
-            name: String,
-        }
-
-        let newest = Self::of(kind);
-        if kind != Kind::CapacityBuffer {
-            return Ok(newest);
-        }
-        for resource in [newest, Self { version: "v1alpha1", ..newest }] {
-            let found = api.find::<Discovery>(&resource.root()).await?;
-            if found.iter().flat_map(|it| &it.resources).any(|it| it.name == resource.plural) {
+        let oldest = (self.version != "v1alpha1").then_some(Self { version: "v1alpha1", ..self });
+        for resource in std::iter::once(self).chain(oldest) {
+            let found = api.find::<Resources>(&resource.root()).await?;
+            if found.is_some_and(|served| served.has(resource.plural)) {
                 return Ok(resource);
             }
         }
-        Err(ApiError::Refused { code: 404, message: format!("{newest} is not served") })
+        Err(ApiError::Refused { code: 404, message: format!("{self} is not served") })
     }
 
     pub fn plural(self) -> &'static str {
@@ -132,10 +132,39 @@ impl fmt::Display for Resource {
     }
 }
 
+/// The resources of one version of an API group.
+#[derive(Deserialize)]
+pub struct Resources {
+    resources: Vec<Described>,
+}
+
+#[derive(Deserialize)]
+struct Described {
+    name: String,
+    kind: String,
+}
+
+impl Resources {
+    /// Whether it has a resource, or a subresource such as `deployments/scale`.
+    pub fn has(&self, name: &str) -> bool {
+        self.resources.iter().any(|resource| resource.name == name)
+    }
+
+    pub fn plural_of(&self, kind: &str) -> Option<&str> {
+        let found = self.resources.iter().find(|it| it.kind == kind && !it.name.contains('/'));
+        found.map(|resource| resource.name.as_str())
+    }
+}
+
 /// A set of objects that can be listed and watched.
 pub struct Query(String);
 
 impl Query {
+    /// Those of its objects that a label selector picks.
+    pub fn labelled(&self, selector: &Selector) -> Self {
+        Self(self.with(&format!("labelSelector={}", encode(&selector.to_string()))))
+    }
+
     /// Its path, with more parameters.
     pub fn with(&self, parameters: &str) -> String {
         format!("{}&{parameters}", self.0)

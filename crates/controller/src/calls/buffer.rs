@@ -32,7 +32,7 @@ pub async fn report_buffers(api: Api, mut reports: UnboundedReceiver<(Key, Buffe
 }
 
 async fn write(api: &Api, key: &Key, report: &BufferStatus) -> Result<(), ApiError> {
-    let path = Resource::served(api, Kind::CapacityBuffer).await?.object(key);
+    let path = Resource::of(Kind::CapacityBuffer).served(api).await?.object(key);
     let mut tries = 1..CONFLICT_TRIES;
     loop {
         let mut buffer: BufferDocument = api.get(&path).await?;

@@ -54,13 +54,13 @@ impl Family {
         self
     }
 
-    pub fn add_histogram(&mut self, label: (&str, &str), histogram: &Histogram) {
+    pub fn add_histogram(&mut self, labels: Labels, histogram: &Histogram) {
         for (count, bound) in histogram.at_most.iter().zip(BUCKETS) {
-            self.add_part("_bucket", &[label, ("le", &bound.to_string())], count);
+            self.add_part("_bucket", &[labels, &[("le", &bound.to_string())]].concat(), count);
         }
-        self.add_part("_bucket", &[label, ("le", "+Inf")], histogram.count);
-        self.add_part("_sum", &[label], histogram.sum);
-        self.add_part("_count", &[label], histogram.count);
+        self.add_part("_bucket", &[labels, &[("le", "+Inf")]].concat(), histogram.count);
+        self.add_part("_sum", labels, histogram.sum);
+        self.add_part("_count", labels, histogram.count);
     }
 
     fn add_part(&mut self, suffix: &str, labels: Labels, value: impl Display) {

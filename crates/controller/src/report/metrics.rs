@@ -41,7 +41,7 @@ impl Metrics {
         add_limits(&mut page, &self.limits);
         for (name, (histogram, last_run)) in &self.functions {
             family(&mut page, "histogram", "function_duration_seconds", "Time taken by each task.")
-                .add_histogram(("function", name), histogram);
+                .add_histogram(&[("function", name)], histogram);
             gauge(&mut page, "last_activity", "When each task last ran, in Unix seconds.")
                 .add(&[("activity", name)], last_run.seconds());
         }

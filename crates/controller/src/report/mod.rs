@@ -1,13 +1,16 @@
 //! What Bellows shows of itself: the status ConfigMap, events, metrics and the health check.
 
+mod autoscalers;
+mod events;
 mod exposition;
 mod health;
+mod journal;
 mod metrics;
 mod notices;
 mod status;
 
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use axum::Router;
@@ -21,9 +24,13 @@ use http::header::CONTENT_TYPE;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
+use self::autoscalers::AutoscalerMetrics;
+pub use self::events::{Involved, SharedUid};
+use self::exposition::Page;
 use self::health::{Health, Patience};
+pub use self::journal::{Entry, Journal};
 use self::metrics::Metrics;
-pub use self::notices::{ConfigMaps, Notifier, SharedUid};
+pub use self::notices::{ConfigMaps, Notifier};
 pub use self::status::{StatusText, write_statuses};
 use crate::{Error, Options, lock};
 
@@ -31,6 +38,7 @@ use crate::{Error, Options, lock};
 pub struct Board {
     health: Mutex<Health>,
     metrics: Mutex<Metrics>,
+    autoscalers: Mutex<AutoscalerMetrics>,
     status: watch::Sender<Option<Status>>,
 }
 
@@ -45,6 +53,7 @@ impl Board {
         Self {
             health: Mutex::new(Health::new(patience, Instant::now())),
             metrics: Mutex::new(metrics),
+            autoscalers: Mutex::default(),
             status: watch::Sender::new(None),
         }
     }
@@ -71,6 +80,10 @@ impl Board {
         lock(&self.metrics).record_task(task, took, now);
     }
 
+    pub fn autoscalers(&self) -> MutexGuard<'_, AutoscalerMetrics> {
+        lock(&self.autoscalers)
+    }
+
     pub fn statuses(&self) -> watch::Receiver<Option<Status>> {
         self.status.subscribe()
     }
@@ -95,7 +108,9 @@ pub async fn listen(
 
 async fn serve_metrics(State(board): State<Arc<Board>>) -> impl IntoResponse {
     let status = board.status.borrow().clone();
-    let text = lock(&board.metrics).render(status.as_ref());
+    let mut own = Page::default();
+    board.autoscalers().add_to(&mut own);
+    let text = format!("{}{own}", lock(&board.metrics).render(status.as_ref()));
     ([(CONTENT_TYPE, exposition::CONTENT_TYPE)], text)
 }
 

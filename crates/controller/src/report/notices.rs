@@ -1,43 +1,21 @@
-//! Notices as log lines and Kubernetes events.
+//! The node engine's notices as log lines and Kubernetes events.
 //!
-//! Events about pods come by the thousand, so they have a queue and a budget of their own. What
-//! does not fit in a queue is dropped.
+//! Events about pods come by the thousand, so they have a queue and a budget of their own.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::Arc;
 
 use bellows_engine::{Notice, Subject};
-use bellows_model::{Key, Name, Time};
-use http::Method;
-use serde_json::{Value, json};
+use bellows_model::Key;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
-use crate::api::{Api, Bucket, Complaint, Resource};
+use super::events::{Involved, Recent, Record, SharedUid, event_queue};
+use crate::api::{Api, Bucket, Complaint};
 use crate::clock::wall_time;
-use crate::lock;
 use crate::priorities::PRIORITY_CONFIG_MAP;
 
 const SOURCE: &str = "cluster-autoscaler";
-const QUEUE_LENGTH: usize = 1000;
-const DUPLICATE_WINDOW: Duration = Duration::from_secs(5 * 60);
-
-/// A ConfigMap's UID, once it is known. `kubectl describe` finds events by it.
-#[derive(Clone, Default)]
-pub struct SharedUid(Arc<Mutex<Option<String>>>);
-
-impl SharedUid {
-    pub fn set(&self, uid: Option<String>) {
-        *lock(&self.0) = uid;
-    }
-
-    fn get(&self) -> Option<Name> {
-        lock(&self.0).as_deref().map(Name::from)
-    }
-}
 
 /// The ConfigMaps that events can be about.
 #[derive(Clone)]
@@ -53,87 +31,22 @@ impl ConfigMaps {
         Self { status: Key::new(namespace, status_name), status_uid, priorities_uid }
     }
 
-    /// The kind, key and UID of a subject.
-    fn resolve(&self, subject: &Subject) -> (&'static str, Key, Option<Name>) {
-        match subject {
-            Subject::Pod(key, uid) => ("Pod", key.clone(), Some(uid.clone())),
-            Subject::Node(name, uid) => ("Node", Key::global(name.clone()), Some(uid.clone())),
-            Subject::Autoscaler => ("ConfigMap", self.status.clone(), self.status_uid.get()),
+    fn resolve(&self, subject: &Subject) -> Involved {
+        let (kind, key, uid) = match subject {
+            Subject::Pod(key, uid) => ("Pod", key.clone(), SharedUid::known(uid)),
+            Subject::Node(name, uid) => ("Node", Key::global(name.clone()), SharedUid::known(uid)),
+            Subject::Autoscaler => ("ConfigMap", self.status.clone(), self.status_uid.clone()),
             Subject::Priorities => {
                 let key = Key::new(self.status.namespace.clone(), PRIORITY_CONFIG_MAP);
-                ("ConfigMap", key, self.priorities_uid.get())
+                ("ConfigMap", key, self.priorities_uid.clone())
             }
-        }
-    }
-}
-
-struct Record {
-    subject: Subject,
-    reason: &'static str,
-    is_warning: bool,
-    message: String,
-    time: Time,
-}
-
-impl Record {
-    /// Its event, and the namespace for that.
-    fn event(&self, maps: &ConfigMaps) -> (Name, Value) {
-        let (kind, key, uid) = maps.resolve(&self.subject);
-        let time = Time::from_seconds(self.time.seconds()).timestamp();
-        // An event's name is held to the same length as the name it is made from.
-        let stem: String = key.name.chars().take(200).collect();
-        let stem = stem.trim_end_matches(['-', '.']);
-        let unique = RandomState::new().hash_one(self.time) >> 32;
-        let event = json!({
-            "metadata": {"name": format!("{stem}.{:x}{unique:08x}", self.time.millis())},
-            "involvedObject": {
-                "apiVersion": "v1",
-                "kind": kind,
-                "namespace": key.namespace,
-                "name": key.name,
-                "uid": uid,
-            },
-            "type": if self.is_warning { "Warning" } else { "Normal" },
-            "reason": self.reason,
-            "message": self.message,
-            "source": {"component": SOURCE},
-            "reportingComponent": SOURCE,
-            "firstTimestamp": time,
-            "lastTimestamp": time,
-            "count": 1,
-        });
-        (if key.namespace.is_empty() { "default".into() } else { key.namespace }, event)
-    }
-}
-
-/// The events of the last five minutes, by their hashes.
-#[derive(Default)]
-struct Recent {
-    recorded_at: HashMap<u64, Instant>,
-    hasher: RandomState,
-}
-
-impl Recent {
-    /// Returns whether the record is new, and if so remembers it.
-    fn admit(&mut self, record: &Record, now: Instant) -> bool {
-        let is_recent = |at: &Instant| now - *at < DUPLICATE_WINDOW;
-        let uid = match &record.subject {
-            Subject::Pod(_, uid) | Subject::Node(_, uid) => uid,
-            Subject::Autoscaler | Subject::Priorities => "",
         };
-        let hash = self.hasher.hash_one((uid, record.reason, &record.message));
-        if self.recorded_at.get(&hash).is_some_and(is_recent) {
-            return false;
-        }
-        if self.recorded_at.len() == self.recorded_at.capacity() {
-            self.recorded_at.retain(|_, at| is_recent(at));
-        }
-        self.recorded_at.insert(hash, now);
-        true
+        Involved { api_version: "v1".into(), kind, key, uid }
     }
 }
 
 struct Queues {
+    maps: ConfigMaps,
     pods: mpsc::Sender<Record>,
     others: mpsc::Sender<Record>,
     /// `None` if duplicates are recorded.
@@ -162,11 +75,12 @@ impl Notifier {
     ) {
         let complaint = Arc::new(Complaint::default());
         let mut start = |budget| {
-            let (sender, queue) = mpsc::channel(QUEUE_LENGTH);
-            tasks.spawn(write_events(api.clone(), maps.clone(), queue, budget, complaint.clone()));
+            let (sender, writer) = event_queue(api.clone(), budget, complaint.clone());
+            tasks.spawn(writer);
             sender
         };
         self.queues = Some(Queues {
+            maps: maps.clone(),
             pods: start(Bucket::new(5.0, 100)),
             others: start(Bucket::new(20.0, 100)),
             recent: (!keeps_duplicates).then(Recent::default),
@@ -180,7 +94,8 @@ impl Notifier {
         let queue = if is_about_pod { &queues.pods } else { &queues.others };
         let Ok(place) = queue.try_reserve() else { return };
         let record = Record {
-            subject: notice.subject.clone(),
+            about: queues.maps.resolve(&notice.subject),
+            source: SOURCE,
             reason: notice.reason(),
             is_warning: notice.is_warning(),
             message: notice.to_string(),
@@ -209,65 +124,30 @@ impl Notifier {
     }
 }
 
-async fn write_events(
-    api: Api,
-    maps: ConfigMaps,
-    mut queue: mpsc::Receiver<Record>,
-    mut budget: Bucket,
-    complaint: Arc<Complaint>,
-) {
-    while let Some(record) = queue.recv().await {
-        // A closed queue means that the program is ending, and has only a moment left.
-        if !queue.is_closed() {
-            sleep(budget.reserve(Instant::now())).await;
-        }
-        let (namespace, event) = record.event(&maps);
-        let result =
-            api.write(Method::POST, &Resource::EVENTS.collection(&namespace), &event).await;
-        complaint.note("cannot record events", &result);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn record(uid: &str) -> Record {
-        Record {
-            subject: Subject::Node("n".into(), uid.into()),
-            reason: "ScaleDownFailed",
-            is_warning: true,
-            message: "kept".into(),
-            time: Time::from_millis(1500),
-        }
-    }
-
-    #[test]
-    fn an_equal_event_is_recorded_again_only_after_five_minutes() {
-        let (mut recent, start) = (Recent::default(), Instant::now());
-        let mut admit = |uid, after| recent.admit(&record(uid), start + Duration::from_secs(after));
-        let admitted = [admit("a", 0), admit("b", 1), admit("a", 299), admit("a", 300)];
-        assert_eq!(admitted, [true, true, false, true]);
-    }
-
-    #[test]
-    fn a_nodes_event_goes_to_the_default_namespace() {
-        let (namespace, event) = record("u").event(&ConfigMaps::new("kube-system", "status"));
-        assert_eq!(&*namespace, "default");
-        assert_eq!([&event["type"], &event["involvedObject"]["uid"]], ["Warning", "u"]);
-    }
-
     #[tokio::test]
     async fn the_api_server_takes_events_about_every_subject() {
         let (cluster, api) = crate::server_tests::cluster().await;
-        let (sender, queue) = mpsc::channel(4);
+        let (sender, writer) = event_queue(api, Bucket::new(1.0, 1), Arc::default());
+        let maps = ConfigMaps::new("kube-system", "status");
         let pod = Subject::Pod(Key::new("default", "p".repeat(253)), "u".into());
-        for subject in [pod, record("u").subject, Subject::Autoscaler, Subject::Priorities] {
-            sender.try_send(Record { subject, ..record("") }).unwrap();
+        let node = Subject::Node("n".into(), "u".into());
+        for subject in [pod, node, Subject::Autoscaler, Subject::Priorities] {
+            let record = Record {
+                about: maps.resolve(&subject),
+                source: SOURCE,
+                reason: "ScaleDownFailed",
+                is_warning: true,
+                message: "kept".into(),
+                time: wall_time(),
+            };
+            assert!(sender.try_send(record).is_ok());
         }
         drop(sender);
-        let maps = ConfigMaps::new("kube-system", "status");
-        write_events(api, maps, queue, Bucket::new(1.0, 1), Arc::default()).await;
+        writer.await;
         let events = cluster.events("ScaleDownFailed").await;
         assert_eq!(events.iter().map(|event| &event.source).collect::<Vec<_>>(), [SOURCE; 4]);
     }

@@ -149,7 +149,7 @@ impl Follower for Feed {
     fn query(&self, api: &Api) -> impl Future<Output = Result<Query, ApiError>> + Send {
         let kind = self.kind;
         let fields = if kind == Kind::Pod { UNFINISHED } else { "" };
-        async move { Ok(Resource::served(api, kind).await?.select("", fields)) }
+        async move { Ok(Resource::of(kind).served(api).await?.select("", fields)) }
     }
 
     async fn sight(&mut self, sight: Sight) {

@@ -2,6 +2,7 @@
 
 mod config_map;
 mod kinds;
+mod objects;
 
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 pub use self::config_map::{Content, Reader, follow_config_map};
 pub use self::kinds::follow_kinds;
+pub use self::objects::{Keeper, View, follow_objects};
 use crate::api::{Api, ApiError, Backoff, Complaint, Query, Resource, encode, parse};
 
 /// The server is asked to end each watch after this, so one that outlasts it by far is dead.
@@ -21,8 +23,10 @@ const WATCH_DEADLINE: Duration = Duration::from_secs(60);
 const CATCH_UP: Duration = Duration::from_millis(500);
 /// How long a watch that used to work must be refused before it counts as forbidden.
 const DOUBT: Duration = Duration::from_secs(15);
-/// The wait before asking again for what is forbidden or not served.
+/// The wait before asking again for what is forbidden.
 const SLOW_RETRY: Duration = Duration::from_secs(30);
+/// The wait before asking again whether a CRD has been installed.
+const CRD_RETRY: Duration = Duration::from_secs(10);
 
 /// A set of objects, and what is done with them.
 trait Follower: Send {
@@ -212,7 +216,7 @@ impl<F: Follower> Watch<F> {
             // For a built-in kind, a 404 comes from a proxy or a server that is starting.
             Some(404) if resource.is_custom() => {
                 self.see(Sight::Absent).await;
-                sleep(SLOW_RETRY).await;
+                sleep(CRD_RETRY).await;
             }
             Some(410) => {
                 tracing::debug!("listing {plural} again: {error}");

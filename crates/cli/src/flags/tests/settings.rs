@@ -49,6 +49,20 @@ const CASES: &[Case] = &[
     ("context=a", |r| r.options.connection.context = Some("a".into())),
     ("kubernetes=https://a", |r| r.options.connection.server = Some("https://a".into())),
     ("user-agent=a", |r| r.options.connection.user_agent = Some("a".into())),
+    ("horizontal-pod-autoscaler-sync-period=12s", |r| r.options.autoscalers.sync_period = LONG),
+    ("horizontal-pod-autoscaler-tolerance=0.2", |r| r.options.autoscalers.tolerance = 0.2),
+    ("horizontal-pod-autoscaler-downscale-stabilization=12s", |r| {
+        r.options.autoscalers.down_window = LONG
+    }),
+    ("horizontal-pod-autoscaler-cpu-initialization-period=12s", |r| {
+        r.options.autoscalers.cpu_initialization = LONG
+    }),
+    ("horizontal-pod-autoscaler-initial-readiness-delay=12s", |r| {
+        r.options.autoscalers.readiness_delay = LONG
+    }),
+    ("prometheus-address=http://p:1/", |r| {
+        r.options.prometheus_addresses.push("http://p:1".into())
+    }),
     ("kube-client-qps=2.5", |r| r.options.connection.rate_limit = Some((2.5, 10))),
     ("kube-client-qps=-1", |r| r.options.connection.rate_limit = None),
     ("kube-client-burst=7", |r| r.options.connection.rate_limit = Some((1.0, 7))),

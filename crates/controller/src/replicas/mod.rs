@@ -1,0 +1,155 @@
+//! Runs Autoscalers. Each has a task of its own, so a slow one delays no other.
+//!
+//! ```text
+//! Autoscalers --watch--> objects --a task each--> pass: scale, sources --> Scaler --> writes
+//! pods, HPAs  --watch--> World ---------------------'                        '--> Forecast
+//! HPAs        --watch--> natives ----------------------------------------------> Forecast
+//! ```
+
+mod discovery;
+mod lanes;
+mod natives;
+mod objects;
+mod pass;
+mod prometheus;
+mod shared;
+mod sources;
+mod targets;
+
+use std::sync::{Arc, Mutex};
+
+use bellows_api::autoscaler::IDENTITY;
+use bellows_engine::Event;
+use bellows_ingest::read_member;
+use bellows_model::{Forecast, Key, Roster, Time};
+use bellows_replicas::{Defaults, Driver, Drivers};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+
+use self::discovery::Discovery;
+use self::natives::{Natives, Selectors};
+use self::objects::Objects;
+use self::sources::Sources;
+use self::targets::Targets;
+use crate::api::{Api, Resource};
+use crate::clock::Clock;
+use crate::inbox::Inbox;
+use crate::report::{Board, Journal};
+use crate::watch::{Keeper, View, follow_objects};
+use crate::{Options, lock};
+
+const AUTOSCALERS: Resource = Resource::custom(IDENTITY);
+
+/// What all Autoscalers share.
+struct World {
+    api: Api,
+    defaults: Defaults,
+    is_dry_run: bool,
+    clock: Mutex<Clock>,
+    autoscalers: View,
+    hpas: View,
+    pods: View,
+    roster: Mutex<Roster>,
+    drivers: Mutex<Drivers>,
+    native_selectors: Selectors,
+    /// Whether there has been an Autoscaler. Until then, nothing is watched for their sake.
+    is_needed: watch::Sender<bool>,
+    targets: Targets,
+    sources: Sources,
+    journal: Journal,
+    board: Arc<Board>,
+    /// The node engine, if it runs and looks ahead.
+    planner: Option<Inbox>,
+}
+
+/// Serves Autoscalers from the moment that their CRD exists. Returns only if a part has crashed.
+pub async fn serve(api: Api, options: &Options, board: Arc<Board>, engine: Option<Inbox>) {
+    let mut tasks = JoinSet::new();
+    let is_dry_run = options.settings.dry_run;
+    let api = api.in_background();
+    let discovery = Arc::new(Discovery::new(api.clone()));
+    let world = Arc::new(World {
+        defaults: options.autoscalers.clone(),
+        is_dry_run,
+        clock: Mutex::new(Clock::new()),
+        autoscalers: View::new(AUTOSCALERS),
+        hpas: View::new(Resource::HPAS),
+        pods: View::new(Resource::PODS),
+        roster: Mutex::default(),
+        drivers: Mutex::default(),
+        native_selectors: Selectors::default(),
+        is_needed: watch::Sender::new(false),
+        targets: Targets::new(api.clone(), discovery.clone()),
+        sources: Sources::new(api.clone(), discovery, &options.prometheus_addresses, board.clone()),
+        journal: Journal::start((!is_dry_run).then_some(&api), &mut tasks),
+        board,
+        planner: engine.filter(|_| options.settings.scale_up.look_ahead),
+        api,
+    });
+    let (autoscalers, hpas, pods) = (&world.autoscalers, &world.hpas, &world.pods);
+    tasks.spawn(world.follow(autoscalers, Objects::new(world.clone()), true));
+    tasks.spawn(world.follow(hpas, Natives::new(world.clone()), world.planner.is_some()));
+    tasks.spawn(world.follow(pods, Members(world.clone()), false));
+    tasks.join_next().await;
+}
+
+impl World {
+    fn follow<K: Keeper>(
+        &self,
+        view: &View,
+        keeper: K,
+        at_once: bool,
+    ) -> impl Future<Output = ()> + use<K> {
+        let (api, view, mut is_needed) =
+            (self.api.clone(), view.clone(), self.is_needed.subscribe());
+        async move {
+            let _ = is_needed.wait_for(|is_needed| *is_needed || at_once).await;
+            follow_objects(api, view, keeper).await;
+        }
+    }
+
+    fn now(&self) -> Time {
+        lock(&self.clock).now()
+    }
+
+    /// Says which of the watches that a pass rests on is not current, if any.
+    async fn check_sight(&self) -> Result<(), String> {
+        self.autoscalers.settled().await?;
+        self.hpas.settled().await?;
+        self.pods.settled().await
+    }
+}
+
+/// One driver's line to the node planner.
+#[derive(Default)]
+struct Herald {
+    has_forecast: bool,
+}
+
+impl Herald {
+    async fn tell(&mut self, world: &World, driver: &Driver, forecast: Option<Forecast>) {
+        let had_forecast = std::mem::replace(&mut self.has_forecast, forecast.is_some());
+        if let Some(planner) = world.planner.as_ref().filter(|_| had_forecast || self.has_forecast)
+        {
+            let sender = Key::new(driver.key.namespace.clone(), driver.to_string());
+            planner.tell(Event::Forecast(sender, forecast)).await;
+        }
+    }
+}
+
+/// Keeps the roster. The node engine's pods would not do: they leave out those that have finished.
+struct Members(Arc<World>);
+
+impl Keeper for Members {
+    const LOSS: &'static str = "Autoscalers change nothing";
+
+    fn apply(&mut self, json: &str) -> Result<(Key, String), String> {
+        let (key, version, member) = read_member(json).map_err(|error| error.to_string())?;
+        lock(&self.0.roster).apply(&key.namespace, member);
+        Ok((key, version))
+    }
+
+    fn remove(&mut self, key: &Key) {
+        lock(&self.0.roster).remove(key);
+    }
+}

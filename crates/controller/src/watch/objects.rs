@@ -1,0 +1,109 @@
+//! The watch of a whole resource, for those who keep its objects themselves.
+
+use std::collections::HashSet;
+
+use bellows_engine::Sight;
+use bellows_ingest::read_metadata;
+use bellows_model::Key;
+use tokio::sync::watch;
+
+use super::{Follower, follow};
+use crate::api::{Api, ApiError, Query, Resource};
+
+/// Keeps the objects of one resource.
+pub trait Keeper: Send {
+    /// What goes missing if the role forbids the watch.
+    const LOSS: &'static str;
+
+    /// Takes an object that is new or has changed, and gives its key and version.
+    fn apply(&mut self, json: &str) -> Result<(Key, String), String>;
+
+    fn remove(&mut self, key: &Key);
+}
+
+/// How well a resource can be seen, for anybody to ask or wait on.
+#[derive(Clone)]
+pub struct View {
+    resource: Resource,
+    sight: watch::Sender<Sight>,
+}
+
+impl View {
+    pub fn new(resource: Resource) -> Self {
+        Self { resource, sight: watch::Sender::new(Sight::Listing) }
+    }
+
+    /// Waits for a list in progress, and says what is wrong if the objects are not current then.
+    pub async fn settled(&self) -> Result<(), String> {
+        let _ = self.sight.subscribe().wait_for(|sight| *sight != Sight::Listing).await;
+        let (resource, plural) = (self.resource, self.resource.plural());
+        match &*self.sight.borrow() {
+            Sight::Live | Sight::Absent => Ok(()),
+            Sight::Listing => Err(format!("{plural} are being listed again")),
+            Sight::Stale(error) => Err(format!("{plural} cannot be watched: {error}")),
+            Sight::Forbidden => Err(format!(
+                "{plural} may not be watched; add the rule {{{resource}, verbs: [list, watch]}}"
+            )),
+        }
+    }
+}
+
+/// Keeps the keeper and the view up to date, for ever.
+pub async fn follow_objects(api: Api, view: View, keeper: impl Keeper) {
+    let (known, unconfirmed) = Default::default();
+    follow(api, Objects { view, keeper, known, unconfirmed }).await;
+}
+
+struct Objects<K> {
+    view: View,
+    keeper: K,
+    known: HashSet<Key>,
+    /// Those that the list in progress has not repeated yet.
+    unconfirmed: HashSet<Key>,
+}
+
+impl<K: Keeper> Follower for Objects<K> {
+    fn resource(&self) -> Resource {
+        self.view.resource
+    }
+
+    fn loss(&self) -> &'static str {
+        K::LOSS
+    }
+
+    fn query(&self, api: &Api) -> impl Future<Output = Result<Query, ApiError>> + Send {
+        let resource = self.view.resource;
+        async move { Ok(resource.served(api).await?.select("", "")) }
+    }
+
+    async fn sight(&mut self, sight: Sight) {
+        if matches!(sight, Sight::Listing | Sight::Absent) {
+            self.unconfirmed.extend(self.known.drain());
+        }
+        if matches!(sight, Sight::Live | Sight::Absent) {
+            std::mem::take(&mut self.unconfirmed).iter().for_each(|key| self.keeper.remove(key));
+        }
+        self.view.sight.send_replace(sight);
+    }
+
+    async fn applied(&mut self, json: &str) -> Option<String> {
+        let (key, version) = match self.keeper.apply(json) {
+            Ok(identity) => identity,
+            Err(error) => {
+                let (key, version) = read_metadata(json).ok()?;
+                tracing::warn!("cannot read {key} of {}: {error}", self.view.resource.plural());
+                (key, version)
+            }
+        };
+        self.unconfirmed.remove(&key);
+        self.known.insert(key);
+        Some(version)
+    }
+
+    async fn deleted(&mut self, json: &str) -> Option<String> {
+        let (key, version) = read_metadata(json).ok()?;
+        self.known.remove(&key);
+        self.keeper.remove(&key);
+        Some(version)
+    }
+}
