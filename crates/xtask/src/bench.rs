@@ -1,10 +1,13 @@
 //! `cargo xtask bench`: the figures that Bellows is judged by, each beside its goal.
 //!
 //! ```text
-//! options --> react, scale, pack --> rig: the program on a new control plane --+
-//!        \--> planner --> cargo bench -----------------------------------------+--> report
+//! options --> a scenario --> rig: the program on a new control plane --+
+//!        \--> planner --> cargo bench ---------------------------------+--> report
 //! ```
 
+mod autoscalers;
+mod gaps;
+mod look_ahead;
 mod options;
 mod pack;
 mod planner;
@@ -13,6 +16,7 @@ mod report;
 mod rig;
 mod scale;
 mod trace;
+mod usage;
 mod workload;
 
 use std::time::Duration;
@@ -79,6 +83,8 @@ async fn measure(scenario: Scenario, options: &Options, outcome: &mut Outcome) -
             pack::measure(pace, options, outcome).await
         }
         Scenario::PackTrickle => pack::measure(TRICKLE, options, outcome).await,
+        Scenario::Autoscalers => autoscalers::measure(options, outcome).await,
+        Scenario::LookAhead => look_ahead::measure(options, outcome).await,
         Scenario::Planner => planner::measure(outcome),
     }
 }

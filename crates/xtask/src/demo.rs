@@ -5,15 +5,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use bellows_testkit::{
-    Bellows, Group, Kind, QUICK_SCALE_DOWN, Rights, Stage, binaries, group, json, pod,
+    Bellows, Group, Kind, MetricsApis, QUICK_SCALE_DOWN, Rights, Stage, binaries, group, json, pod,
 };
 use tokio::time::sleep;
 
-use crate::cargo;
 use crate::narrator::Narrator;
+use crate::{cargo, load};
 
 const WEB_PODS: u32 = 12;
 const TRAINER_PODS: u32 = 2;
+const SHOP_PODS: u32 = 16;
+const DOUBLING_SECONDS: u32 = 2;
 const PATIENCE: Duration = Duration::from_secs(120);
 const STEP: Duration = Duration::from_millis(250);
 
@@ -43,18 +45,23 @@ pub fn run(once: bool) -> Result<()> {
 
 async fn show(program: &Path, once: bool) -> Result<()> {
     println!("Starting etcd, kube-apiserver, kube-scheduler and kube-controller-manager.");
-    println!("The cloud and the kubelets are emulated, so no container runs.");
+    println!("The cloud, the kubelets and the metrics APIs are emulated, so no container runs.");
     let stage = Stage::try_new(program, groups()).await?;
-    let user = stage.user(&Rights::cluster_autoscaler()).await;
+    stage.install_crds().await;
+    let metrics = MetricsApis::start(&stage).await?;
+    let user = stage.user(&Rights::cluster_autoscaler().and(Rights::autoscaler())).await;
     let flags = [QUICK_SCALE_DOWN];
     println!("\n$ bellows {}", stage.flags(&user, &flags).join(" \\\n    "));
     let mut bellows = stage.spawn(&user, &flags)?.quiet();
     bellows.await_serving().await?;
     println!("Its log: {}", bellows.log_path().display());
 
-    let mut demo = Demo { bellows, stage, narrator: Narrator::new() };
+    let mut demo = Demo { bellows, metrics, stage, narrator: Narrator::new() };
     demo.grow().await?;
     demo.shrink().await?;
+    demo.follow_load().await?;
+    let killed = demo.stage.cloud.killed_pods();
+    ensure!(killed.is_empty(), "machines were released under these pods: {killed:?}");
     if !once {
         demo.invite();
         loop {
@@ -66,6 +73,7 @@ async fn show(program: &Path, once: bool) -> Result<()> {
 
 struct Demo {
     bellows: Bellows,
+    metrics: MetricsApis,
     stage: Stage,
     narrator: Narrator,
 }
@@ -106,10 +114,43 @@ impl Demo {
             demo.narrator.node_count() == 1 && demo.stage.kubelets.ready_count() == 1
         })
         .await?;
-        let killed = self.stage.cloud.killed_pods();
-        ensure!(killed.is_empty(), "machines were released under these pods: {killed:?}");
         println!("\nThe cluster grew from 1 node to {peak}, and shrank back to 1.");
         Ok(())
+    }
+
+    async fn follow_load(&mut self) -> Result<()> {
+        println!(
+            "\nAdding a shop with an Autoscaler, which may double its pods every \
+             {DOUBLING_SECONDS} s. Its load needs {SHOP_PODS}.\n"
+        );
+        let behavior = json!({
+            "scaleUp": load::doubling_every(DOUBLING_SECONDS),
+            "scaleDown": {"stabilizationWindowSeconds": 2},
+        });
+        let autoscaler =
+            load::follower("shop").spec("syncPeriodSeconds", 1).spec("behavior", behavior);
+        load::set(&self.metrics, "shop", SHOP_PODS);
+        self.stage.api().create(&pod("shop").cpu("1").memory("2Gi").deployment(1)).await?;
+        self.stage.api().create(&autoscaler.into()).await?;
+        self.until("the shop to climb, on machines that were ordered ahead", |demo| {
+            demo.shop_pods() == SHOP_PODS as usize && demo.narrator.has_said("ahead of the climb")
+        })
+        .await?;
+
+        let peak = self.narrator.node_count();
+        println!("\nThe shop has {SHOP_PODS} pods, on {peak} nodes. Now its load falls.\n");
+        load::set(&self.metrics, "shop", 1);
+        self.until("the shop to fall to one pod, and the cluster to one node", |demo| {
+            demo.shop_pods() == 1 && demo.narrator.node_count() == 1
+        })
+        .await?;
+        println!("\nThe shop rose from 1 pod to {SHOP_PODS} and fell back, and so did the nodes.");
+        Ok(())
+    }
+
+    /// The ready pods beside the one web pod.
+    fn shop_pods(&self) -> usize {
+        self.stage.kubelets.ready_count().saturating_sub(1)
     }
 
     fn invite(&self) {
@@ -118,7 +159,10 @@ impl Demo {
         println!("    export KUBECONFIG='{}'", self.stage.admin().kubeconfig.display());
         println!("    alias kubectl=\"'{}'\"", kubectl.display());
         println!("    kubectl scale deployment web --replicas=30");
-        println!("    kubectl get nodes,pods\n");
+        println!(
+            r#"    kubectl patch autoscaler shop --type=merge -p '{{"spec":{{"minReplicas":9}}}}'"#
+        );
+        println!("    kubectl get nodes,pods,autoscalers\n");
     }
 
     async fn until(&mut self, what: &str, done: impl Fn(&Self) -> bool) -> Result<()> {

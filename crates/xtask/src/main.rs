@@ -10,6 +10,7 @@ mod bench;
 mod cargo;
 mod checks;
 mod demo;
+mod load;
 mod narrator;
 
 use std::process::ExitCode;
@@ -28,7 +29,7 @@ enum Task {
     },
     /// Watch bellows grow and shrink a real local cluster, then play with it until Ctrl-C.
     Demo {
-        /// End after the tour, and fail unless the cluster grew and shrank.
+        /// End after the tour, and fail unless the cluster and the replicas rose and fell.
         #[arg(long)]
         once: bool,
     },

@@ -1,4 +1,4 @@
-//! Tells what happens in the demo's cluster: nodes that come and go, and the reasons for it.
+//! Tells what happens in the demo's cluster: nodes and replicas that come and go, and why.
 
 use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
@@ -28,9 +28,14 @@ impl Narrator {
         self.told.iter().any(|event| event.reason == reason)
     }
 
+    pub fn has_said(&self, words: &str) -> bool {
+        self.told.iter().any(|event| event.message.contains(words))
+    }
+
     /// Prints what is new since the last call.
     pub async fn catch_up(&mut self, api: &Api) -> Result<()> {
         let mut events = api.list_where(Kind::EVENT, &format!("source={SOURCE}")).await?;
+        events.extend(api.list_where(Kind::EVENT, "involvedObject.kind=Autoscaler").await?);
         events.sort_by(|a, b| {
             text(&a["metadata"]["creationTimestamp"]).cmp(text(&b["metadata"]["creationTimestamp"]))
         });

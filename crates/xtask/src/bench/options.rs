@@ -11,7 +11,7 @@ const MOST_SECONDS: f64 = 86_400.0;
 
 #[derive(Args)]
 pub struct Options {
-    /// What to measure [default: everything, but not `planner` with --program].
+    /// What to measure [default: everything; with --program, what any node autoscaler can do].
     #[arg(value_name = "SCENARIO")]
     scenarios: Vec<Scenario>,
     /// Measure this program, which takes Cluster Autoscaler's flags, and do not build bellows.
@@ -63,6 +63,20 @@ pub struct Options {
     /// Draw the pods from a CSV file with the columns cpu_milli, memory_mib and num_gpu.
     #[arg(long, help_heading = "pack", value_name = "FILE", value_parser = trace)]
     pub trace: Option<Trace>,
+
+    /// How many objects each controller gets.
+    #[arg(long, help_heading = "autoscalers", value_name = "COUNT", default_value_t = 2000)]
+    #[arg(value_parser = value_parser!(u32).range(1..=100_000))]
+    pub autoscalers: u32,
+    /// How long each controller is measured.
+    #[arg(long, help_heading = "autoscalers", value_name = "SECONDS", default_value_t = 75)]
+    #[arg(value_parser = value_parser!(u32).range(35..))]
+    pub span: u32,
+
+    /// How long a machine takes from its order to a ready node.
+    #[arg(long, help_heading = "look-ahead", value_name = "SECONDS", default_value = "60")]
+    #[arg(value_parser = seconds)]
+    pub boot: Duration,
 }
 
 impl Options {
@@ -70,8 +84,9 @@ impl Options {
         if !self.scenarios.is_empty() {
             return self.scenarios.clone();
         }
-        // The planner's figures are Bellows's own, and would pass for the other program's.
-        let applies = |it: &Scenario| *it != Scenario::Planner || self.program.is_none();
+        // Another program has no Autoscalers, and the planner's figures would pass for its own.
+        let only_bellows = [Scenario::Autoscalers, Scenario::LookAhead, Scenario::Planner];
+        let applies = |it: &Scenario| !only_bellows.contains(it) || self.program.is_none();
         Scenario::value_variants().iter().copied().filter(applies).collect()
     }
 }
@@ -88,6 +103,10 @@ pub enum Scenario {
     Pack,
     /// `pack --arrive 20 --not-ready 3`.
     PackTrickle,
+    /// Whether many Autoscalers with a slow source stay on time, and then as many native HPAs.
+    Autoscalers,
+    /// The time and the machines that a tenfold load takes, with look-ahead and without.
+    LookAhead,
     /// Bellows's planner alone, with no cluster.
     Planner,
 }

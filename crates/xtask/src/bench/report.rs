@@ -104,6 +104,7 @@ pub enum Unit {
     Ratio,
     Millis,
     Seconds,
+    Minutes,
     Mib,
 }
 
@@ -114,6 +115,7 @@ impl Unit {
             Self::Ratio => format!("{value:.3}"),
             Self::Millis => format!("{value:.1} ms"),
             Self::Seconds => format!("{value:.2} s"),
+            Self::Minutes => format!("{value:.1} min"),
             Self::Mib => format!("{value:.1} MiB"),
         }
     }

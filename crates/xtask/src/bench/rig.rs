@@ -18,7 +18,7 @@ use super::Options;
 const STEP: Duration = Duration::from_millis(20);
 /// Listing thousands of pods is heavy, so it is done seldom.
 const LISTING_STEP: Duration = Duration::from_secs(2);
-const CREATIONS_AT_ONCE: usize = 8;
+pub const CREATIONS_AT_ONCE: usize = 8;
 const LOG_LINES_SHOWN: usize = 15;
 
 pub struct Rig<'a> {
@@ -26,7 +26,7 @@ pub struct Rig<'a> {
     program: Option<Bellows>,
     pub cloud: Cloud,
     pub kubelets: Kubelets,
-    cluster: Cluster,
+    pub cluster: Cluster,
     options: &'a Options,
 }
 
@@ -36,21 +36,46 @@ impl<'a> Rig<'a> {
         options: &'a Options,
         groups: impl IntoIterator<Item = Group>,
     ) -> Result<Self> {
-        let cluster = Cluster::with(&[Component::Scheduler]).await?;
+        Self::with(&[Component::Scheduler], options, groups).await
+    }
+
+    /// The same with these components in place of the scheduler.
+    pub async fn with(
+        components: &[Component],
+        options: &'a Options,
+        groups: impl IntoIterator<Item = Group>,
+    ) -> Result<Self> {
+        let cluster = Cluster::with(components).await?;
         let cloud = Cloud::start(&cluster, groups).await?;
         Ok(Self { program: None, cloud, kubelets: Kubelets::start(&cluster), cluster, options })
     }
 
     /// Starts the program, and waits for its first call to the cloud.
     pub async fn start_program(&mut self) -> Result<()> {
+        self.start_program_with(&[]).await
+    }
+
+    /// The same with further flags.
+    pub async fn start_program_with(&mut self, flags: &[String]) -> Result<()> {
+        self.spawn([&self.cloud.flags(), flags].concat())?;
+        self.until("the program to list its machines", |rig| rig.cloud.calls(Call::List) > 0).await
+    }
+
+    /// Starts the program with no node scaling, and waits until it serves.
+    pub async fn start_program_without_cloud(&mut self) -> Result<()> {
+        self.spawn(vec!["--cloud-provider=none".to_owned()])?.await_serving().await
+    }
+
+    pub fn stop_program(&mut self) {
+        self.program = None;
+    }
+
+    fn spawn(&mut self, mut flags: Vec<String>) -> Result<&mut Bellows> {
         // With fewer rights it might skip some watches, and so some work.
-        let user = self.cluster.admin();
-        let mut flags = self.cloud.flags();
-        flags.push(format!("--kubeconfig={}", user.kubeconfig.display()));
+        flags.push(format!("--kubeconfig={}", self.cluster.admin().kubeconfig.display()));
         flags.extend_from_slice(&self.options.flags);
         let path = self.options.program.as_ref().context("there is no program to measure")?;
-        self.program = Some(Bellows::spawn(path, &flags)?.quiet());
-        self.until("the program to list its machines", |rig| rig.cloud.calls(Call::List) > 0).await
+        Ok(self.program.insert(Bellows::spawn(path, &flags)?.quiet()))
     }
 
     /// Creates the objects as fast as the API server takes them.
@@ -108,7 +133,8 @@ impl<'a> Rig<'a> {
         Ok(program)
     }
 
-    fn check_patience(&mut self, began: Instant, what: &str) -> Result<()> {
+    /// Fails if the program has ended, or patience has run out since `began`.
+    pub fn check_patience(&mut self, began: Instant, what: &str) -> Result<()> {
         let patience = self.options.patience;
         if let Some(program) = &mut self.program {
             program.check_alive()?;
