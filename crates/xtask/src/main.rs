@@ -1,7 +1,7 @@
 //! Developer commands, run as `cargo xtask COMMAND`.
 //!
 //! ```text
-//! test --> rustfmt --> clippy --> Kubernetes programs --> cargo test
+//! test --> rustfmt --> ruff --> clippy --> Kubernetes programs --> cargo test
 //! demo --> cargo build --> bellows on testkit's stage --> events and nodes --> the terminal
 //! bench --> cargo build --release --> scenarios on testkit --> figures beside their goals
 //! ```
@@ -21,7 +21,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Run rustfmt, clippy and every test, as CI does.
+    /// Run rustfmt, ruff, clippy and every test, as CI does.
     Test {
         /// Also run clippy on testkit's downloader, whose dependencies are slow to build.
         #[arg(long)]
