@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// An object's metadata.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -103,6 +103,7 @@ pub struct NameReference {
 /// One aspect of an object's state.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(transform = admit_observed_generation)]
 pub struct Condition {
     /// Which aspect it is.
     pub r#type: String,
@@ -117,6 +118,13 @@ pub struct Condition {
     /// The cause, for people.
     #[serde(default)]
     pub message: String,
+}
+
+/// Newer Kubernetes releases write this field, and kubectl would refuse their exports without it.
+fn admit_observed_generation(condition: &mut Schema) {
+    if let Some(Value::Object(fields)) = condition.get_mut("properties") {
+        fields.insert("observedGeneration".into(), json!({"type": "integer", "format": "int64"}));
+    }
 }
 
 /// Whether a condition holds.

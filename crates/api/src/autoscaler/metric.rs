@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::spec::{ObjectReference, PATH_SEGMENT};
 use crate::{LabelSelector, NameReference, Quantity};
 
+/// A standard resource, or one with a domain.
+const CONTAINER_RESOURCE: &str = "^(cpu|memory|ephemeral-storage|hugepages-[^/]+|[^/]+/[^/]+)$";
+
 /// One metric. It has exactly the source that its type names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -80,7 +83,7 @@ pub struct ResourceSource {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ContainerResourceSource {
     /// The resource, such as cpu or memory.
-    #[schemars(length(min = 1, max = 317))]
+    #[schemars(length(max = 317), regex(pattern = CONTAINER_RESOURCE))]
     pub name: String,
     /// The container's name.
     #[schemars(length(max = 63), regex(pattern = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"))]

@@ -25,7 +25,7 @@ pub struct Spec {
     /// What is scaled: anything in this namespace that has a scale subresource.
     #[schemars(extend("x-kubernetes-validations" = [{
         "rule": "self.kind == 'ReplicationController' || \
-                 (has(self.apiVersion) && self.apiVersion.contains('/'))",
+                 (has(self.apiVersion) && self.apiVersion.matches('^[^/]+/'))",
         "message": "apiVersion must name the API group, such as apps/v1",
     }]))]
     pub scale_target_ref: ObjectReference,
@@ -91,8 +91,8 @@ impl ObjectReference {
     }
 }
 
-/// Text with no slash or percent sign that is more than dots.
-pub(super) const PATH_SEGMENT: &str = "^[^/%]*[^/%.][^/%]*$";
+/// Text with no slash or percent sign, other than `.` and `..`.
+pub(super) const PATH_SEGMENT: &str = "^([^/%]*[^/%.][^/%]*|[.]{3,})$";
 
 /// Which answers are given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
