@@ -3,19 +3,22 @@
 //! ```text
 //! arguments --> command --+--> flags, prices --> run --> cloud, controller --> logs
 //!                         +--> operate (pause, resume, cleanup) --> controller --> text or JSON
-//!                         +--> offline (crds, migrate) <-- manifests; --> YAML or JSON
+//!                         +--> offline (crds, migrate), with manifests --> print
 //! ```
 
 mod command;
 mod failure;
 mod flags;
 mod logging;
+mod manifests;
+mod migrate;
 mod offline;
 mod operate;
 mod prices;
 mod print;
 mod run;
 mod suggest;
+mod text;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -3,6 +3,7 @@
 use clap::Subcommand;
 
 use crate::failure::Failure;
+use crate::migrate::Migrate;
 use crate::print::{self, ObjectFormat};
 
 #[derive(Debug, Subcommand)]
@@ -13,12 +14,15 @@ pub enum Offline {
         #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
         output: ObjectFormat,
     },
+    /// Converts HorizontalPodAutoscalers and KEDA ScaledObjects to Autoscalers
+    Migrate(Migrate),
 }
 
 impl Offline {
     pub fn run(self) -> Result<(), Failure> {
         match self {
             Self::Crds { output } => print::objects(&bellows_api::crds(), output),
+            Self::Migrate(migrate) => migrate.run(),
         }
     }
 }

@@ -34,19 +34,9 @@ pub fn load(path: &Path, groups: &mut [GroupSpec]) -> Result<Vec<String>, Failur
     Ok(assign(&prices, groups))
 }
 
-/// Windows tools write byte order marks, UTF-16 and CRLF; web pages leave no-break spaces.
+/// Web pages leave no-break spaces.
 fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok()
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes.to_vec()).ok()?,
-    };
-    let text = text.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
-    Some(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Some(crate::text::decode(bytes).ok()?.replace('\u{a0}', " "))
 }
 
 fn parse(text: &str) -> Result<BTreeMap<String, f64>, Flaw> {

@@ -21,6 +21,7 @@ fn parse(line: &str) -> Result<Run, String> {
         Command::Run(run) => Ok(*run),
         Command::Show(answer) => Err(answer.to_string()),
         Command::Operate(operation) => Err(format!("{operation:?}")),
+        Command::Offline(command) => Err(format!("{command:?}")),
     }
 }
 

@@ -10,6 +10,7 @@ mod leadership;
 mod operations;
 mod orders;
 mod outages;
+mod schema;
 mod startup;
 mod steering;
 mod support;
