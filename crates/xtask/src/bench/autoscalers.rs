@@ -82,6 +82,8 @@ impl Bench<'_> {
         tokio::time::sleep(WARM_UP).await;
         let empty = self.usage(controller)?;
         self.rig.create(self.names.iter().map(|name| controller.object(name))).await?;
+        // Either controller may take a period to begin, which would understate its rate.
+        tokio::time::sleep(PERIOD).await;
         let (start, at_start) = (Instant::now(), self.usage(controller)?);
         tokio::time::sleep(self.span).await;
         let (end, at_end) = (Instant::now(), self.usage(controller)?);

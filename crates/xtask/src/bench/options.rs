@@ -69,7 +69,7 @@ pub struct Options {
     #[arg(value_parser = value_parser!(u32).range(1..=100_000))]
     pub autoscalers: u32,
     /// How long each controller is measured.
-    #[arg(long, help_heading = "autoscalers", value_name = "SECONDS", default_value_t = 75)]
+    #[arg(long, help_heading = "autoscalers", value_name = "SECONDS", default_value_t = 60)]
     #[arg(value_parser = value_parser!(u32).range(35..))]
     pub span: u32,
 
