@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use bellows_api::Truth;
 use bellows_api::autoscaler::{Current, Status};
 use bellows_model::{Forecast, Key, Member, Selector, Time};
 
@@ -12,18 +11,23 @@ use crate::metric::{Metric, PodGoal, Source, WholeGoal, millis};
 use crate::pace::pace;
 use crate::proposal::is_serving;
 use crate::reason::{ABLE, ACTIVE, LIMITED};
+use crate::report::holding;
 use crate::{Rules, Scale, Write};
 
 /// No machine is waited for longer than this, so later steps are of no use.
 const HORIZON: Duration = Duration::from_mins(15);
 /// A forecast outlives one pass that is late or slow, and no more.
 const SLACK: Duration = Duration::from_secs(30);
+/// How far back a CPU sample may reach. A native HPA does not count pods that turned ready in it.
+const CPU_SAMPLE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Climb<'a> {
     pub rules: &'a Rules,
     pub replicas: u32,
     /// The recommendation.
     pub wanted: u32,
+    /// Whether the climb ends once the recommendation is within the tolerance.
+    pub is_tolerant: bool,
     pub first_pass: Time,
 }
 
@@ -32,7 +36,7 @@ impl Climb<'_> {
     pub fn steps(&self, mut history: History) -> Vec<(Time, u32)> {
         let (mut steps, mut from, mut now) = (Vec::new(), self.replicas, self.first_pass);
         let goal = self.wanted.min(self.rules.max);
-        while from < goal && now < self.first_pass + HORIZON {
+        while from < goal && !self.is_near_enough(from) && now < self.first_pass + HORIZON {
             let to = pace(self.rules, &history, from, self.wanted, now).replicas.min(goal);
             if to > from {
                 history.record_write(self.rules, Write { from, to }, now);
@@ -42,6 +46,10 @@ impl Climb<'_> {
             now = now + self.rules.sync_period.max(Duration::from_secs(1));
         }
         steps
+    }
+
+    fn is_near_enough(&self, replicas: u32) -> bool {
+        self.is_tolerant && self.rules.tolerates(f64::from(self.wanted) / f64::from(replicas))
     }
 
     pub fn forecast(
@@ -59,17 +67,13 @@ impl Climb<'_> {
 impl Rules {
     /// Whether a native HPA's status shows a climb that its policies are slowing down.
     pub fn is_climbing_natively(&self, status: &Status, now: Time) -> bool {
-        let holding = |of_type: &str| {
-            let mut conditions = status.conditions.iter().flatten();
-            conditions.find(|it| it.r#type == of_type && it.status == Truth::True)
-        };
         // An HPA that misses its next step has stopped, whatever its conditions still say.
         let is_moving =
             self.next_native_step(status).is_some_and(|at| now < at + self.sync_period + SLACK);
         is_moving
-            && holding(ABLE).is_some()
-            && holding(ACTIVE).is_some()
-            && holding(LIMITED).is_some_and(|it| it.reason == "ScaleUpLimit")
+            && holding(status, ABLE).is_some()
+            && holding(status, ACTIVE).is_some()
+            && holding(status, LIMITED).is_some_and(|it| it.reason == "ScaleUpLimit")
     }
 
     /// The status tells only of the last write, so that is taken to have used up every policy.
@@ -89,23 +93,30 @@ pub fn forecast_native(
     pods: &[&Member],
     now: Time,
 ) -> Option<Forecast> {
-    if !rules.is_climbing_natively(status, now) {
+    if scale.replicas == 0 || !rules.is_climbing_natively(status, now) {
         return None;
     }
-    // The readings are as old as the status, and pods that turned ready since had no part in them.
     let counted = status.current_replicas?.min(scale.running);
-    let serving = pods.iter().filter(|pod| is_serving(pod) && !pod.is_leaving).count();
-    let serving = counted.min(u32::try_from(serving).unwrap_or(u32::MAX));
+    // The readings are at least this recent. Pods that turned ready later may have no part in them.
+    let read = Time::from(status.last_scale_time?.0).max(now - rules.sync_period);
     let readings = status.current_metrics.iter().flatten().map(|metric| metric.reading());
-    let proposals =
-        rules.metrics.iter().zip(readings).filter_map(|(metric, reading)| {
-            implied_count(metric, &reading?.current, counted, serving)
-        });
+    let proposals = rules.metrics.iter().zip(readings).filter_map(|(metric, reading)| {
+        let is_cpu = matches!(&metric.source, Source::Resource { name, .. } if &**name == "cpu");
+        let serving = serving_since(pods, if is_cpu { read - CPU_SAMPLE } else { read });
+        implied_count(metric, &reading?.current, counted, serving.min(counted))
+    });
+    let (replicas, wanted) = (scale.replicas, proposals.max()?);
     let first_pass = rules.next_native_step(status)?.max(now);
-    let climb = Climb { rules, replicas: scale.replicas, wanted: proposals.max()?, first_pass };
+    let climb = Climb { rules, replicas, wanted, is_tolerant: true, first_pass };
     let steps = climb.steps(History::default());
     let selector = scale.pods().ok().filter(|_| !steps.is_empty())?;
     Some(climb.forecast(Key::new(namespace, rules.target.name.clone()), selector, steps, now))
+}
+
+fn serving_since(pods: &[&Member], time: Time) -> u32 {
+    let serving = pods.iter().filter(|pod| is_serving(pod) && !pod.is_leaving);
+    let settled = serving.filter(|pod| pod.readiness.is_some_and(|ready| ready.since <= time));
+    u32::try_from(settled.count()).unwrap_or(u32::MAX)
 }
 
 fn implied_count(metric: &Metric, current: &Current, counted: u32, serving: u32) -> Option<u32> {

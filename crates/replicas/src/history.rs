@@ -26,6 +26,8 @@ pub(crate) struct History {
 
 #[derive(Clone, Copy, Debug)]
 struct Change {
+    /// Earlier than `at` only where stored writes were joined.
+    since: Time,
     at: Time,
     by: i64,
     is_outdated: bool,
@@ -37,15 +39,24 @@ impl History {
         self.recommendations.iter().map(move |(at, replicas)| (now.since(*at), *replicas))
     }
 
-    /// Starts a pass. On first sight the target's count is a recommendation, so that a new
-    /// Autoscaler waits out its window before it removes anything.
-    pub fn begin(&mut self, rules: &Rules, current: u32, now: Time) {
+    /// On first sight the target's count is a recommendation, so that a new Autoscaler waits out
+    /// its window before it removes anything.
+    pub fn begin(&mut self, current: u32, now: Time) {
         if self.recommendations.is_empty() {
-            self.recommendations.push((now - Duration::from_millis(1), current));
+            self.recommendations.push((just_before(now), current));
         }
-        if let Some((write, at)) = self.pending.take().filter(|(write, _)| write.from != current) {
+    }
+
+    /// Settles a write of unknown outcome by the target's count, and says when it was made, if it
+    /// was. Where somebody else has written too, it is taken to have been.
+    pub fn settle(&mut self, rules: &Rules, current: u32) -> Option<Time> {
+        let (write, at) = self.pending.take().filter(|(write, _)| write.from != current)?;
+        if write.to == current {
             self.record_write(rules, write, at);
+        } else {
+            self.use_up_policies(rules, write, at);
         }
+        Some(at)
     }
 
     /// Notes that the newest recommendation is no longer being repeated.
@@ -65,6 +76,10 @@ impl History {
             // What was wanted before the sleep must not come back with the first request after it.
             self.recommendations = vec![(now, 0)];
         }
+        self.use_up_policies(rules, write, now);
+    }
+
+    fn use_up_policies(&mut self, rules: &Rules, write: Write, now: Time) {
         if !rules.has_behavior {
             return;
         }
@@ -77,18 +92,22 @@ impl History {
         for change in changes.iter_mut() {
             change.is_outdated |= now.since(change.at) > direction.longest_period();
         }
-        put(changes, Change { at: now, by, is_outdated: false }, |change| change.is_outdated);
+        let change = Change { since: now, at: now, by, is_outdated: false };
+        put(changes, change, |change| change.is_outdated);
     }
 
-    /// The replicas added less those removed within a period.
-    pub fn net_change(&self, period: Duration, now: Time) -> i64 {
-        let changes = self.additions.iter().chain(&self.removals);
-        changes.filter(|change| now.since(change.at) < period).map(|change| change.by).sum()
+    /// The replicas added less those removed within a period. In doubt it is too high.
+    pub fn net_added(&self, period: Duration, now: Time) -> i64 {
+        let added = self.additions.iter().filter(|change| now.since(change.at) < period);
+        let removed = self.removals.iter().filter(|change| now.since(change.since) < period);
+        added.chain(removed).map(|change| change.by).sum()
     }
 
-    /// The same, with only the recommendations that can still decide a window.
-    pub fn condensed(&self, rules: &Rules, now: Time) -> Self {
-        Self { recommendations: self.decisive(rules, now), ..self.clone() }
+    /// The replicas removed less those added within a period. In doubt it is too high.
+    pub fn net_removed(&self, period: Duration, now: Time) -> i64 {
+        let removed = self.removals.iter().filter(|change| now.since(change.at) < period);
+        let added = self.additions.iter().filter(|change| now.since(change.since) < period);
+        removed.chain(added).map(|change| -change.by).sum()
     }
 
     /// The newest recommendation, and each that is still in a window and beyond all later ones.
@@ -108,6 +127,11 @@ impl History {
         kept.reverse();
         kept
     }
+}
+
+/// The date for an entry that must be older than what this pass adds.
+fn just_before(now: Time) -> Time {
+    now - Duration::from_millis(1)
 }
 
 fn put<T>(list: &mut Vec<T>, entry: T, is_outdated: impl Fn(&T) -> bool) {

@@ -20,6 +20,7 @@ mod reason;
 mod report;
 mod rules;
 mod scaler;
+mod scene;
 mod schedule;
 mod tally;
 
@@ -29,4 +30,5 @@ pub use drivers::{Driver, DriverKind, Drivers, Neighbours, TargetId};
 pub use metric::{Answer, Query};
 pub use reason::{Cause, Reason};
 pub use rules::{Defaults, Rules, SpecError};
-pub use scaler::{Outcome, Scale, Scaler, Scene, Write};
+pub use scaler::Scaler;
+pub use scene::{Outcome, Scale, Scene, Write};

@@ -1,10 +1,13 @@
 //! From a recommendation to a count: windows, policies and bounds.
 
-use bellows_api::autoscaler::{Policy, PolicyType, SelectPolicy};
+use std::cmp::Ordering;
+
+use bellows_api::autoscaler::{PolicyType, SelectPolicy};
 use bellows_model::Time;
 
+use crate::amount::count;
 use crate::history::History;
-use crate::rules::{Direction, seconds};
+use crate::rules::seconds;
 use crate::{Reason, Rules};
 
 /// How far a pass may follow its recommendation.
@@ -25,13 +28,17 @@ pub(crate) fn pace(rules: &Rules, history: &History, current: u32, wanted: u32, 
     } else {
         Reason::HeldUp { wanted, stable, window: rules.down.window }
     };
-    let (lowest, highest) = reach(rules, history, current, now);
-    let (replicas, limit) = if stable > highest && highest < rules.max {
-        (highest, Reason::UpLimit { wanted: stable, allowed: highest })
+    let allowed = match stable.cmp(&current) {
+        Ordering::Greater => highest_allowed(rules, history, current, now),
+        Ordering::Less => lowest_allowed(rules, history, current, now),
+        Ordering::Equal => current,
+    };
+    let (replicas, limit) = if stable > allowed.max(current) && allowed < rules.max {
+        (allowed, Reason::UpLimit { wanted: stable, allowed })
     } else if stable > rules.max {
         (rules.max, Reason::TooMany { wanted: stable, max: rules.max })
-    } else if stable < lowest && lowest > rules.min {
-        (lowest, Reason::DownLimit { wanted: stable, allowed: lowest })
+    } else if stable < allowed.min(current) && allowed > rules.min {
+        (allowed, Reason::DownLimit { wanted: stable, allowed })
     } else if stable < rules.min {
         (rules.min, Reason::TooFew { wanted: stable, min: rules.min })
     } else {
@@ -52,34 +59,44 @@ fn stabilise(rules: &Rules, history: &History, current: u32, wanted: u32, now: T
     if rules.is_corrected { highest.min(current.max(wanted)) } else { highest }
 }
 
-/// The lowest and the highest count that the rate limits allow now.
-fn reach(rules: &Rules, history: &History, current: u32, now: Time) -> (u32, u32) {
+/// How far up the rate limits let the count go now.
+fn highest_allowed(rules: &Rules, history: &History, current: u32, now: Time) -> u32 {
     if !rules.has_behavior {
-        return (0, current.saturating_mul(2).max(4));
+        return current.saturating_mul(2).max(4);
     }
-    let furthest = |direction: &Direction, sign: i64| {
-        let steps = direction.policies.iter().map(|policy| {
-            let start =
-                i64::from(current) - history.net_change(seconds(policy.period_seconds), now);
-            (limit_of(policy, start, sign) - i64::from(current)) * sign
-        });
-        let step = match direction.select {
-            SelectPolicy::Max => steps.max(),
-            SelectPolicy::Min => steps.min(),
-            SelectPolicy::Disabled => None,
-        };
-        let limit = i64::from(current) + sign * step.unwrap_or(0).max(0);
-        u32::try_from(limit.max(0)).unwrap_or(u32::MAX)
+    let limits = rules.up.policies.iter().map(|policy| {
+        let added = history.net_added(seconds(policy.period_seconds), now);
+        let (start, value) = ((i64::from(current) - added) as f64, f64::from(policy.value));
+        match policy.r#type {
+            PolicyType::Pods => count(start + value),
+            PolicyType::Percent => count((start * (1.0 + value / 100.0)).ceil()),
+        }
+    });
+    let limit = match rules.up.select {
+        SelectPolicy::Max => limits.max(),
+        SelectPolicy::Min => limits.min(),
+        SelectPolicy::Disabled => None,
     };
-    (furthest(&rules.down, -1), furthest(&rules.up, 1))
+    limit.map_or(current, |limit| limit.max(current))
 }
 
-/// Where one policy lets the count go from the start of its period: up for a `sign` of 1.
-fn limit_of(policy: &Policy, start: i64, sign: i64) -> i64 {
-    let share = f64::from(policy.value) / 100.0;
-    match policy.r#type {
-        PolicyType::Pods => start + sign * i64::from(policy.value),
-        PolicyType::Percent if sign > 0 => ((start as f64 * (1.0 + share)).ceil() as i32).into(),
-        PolicyType::Percent => ((start as f64 * (1.0 - share)) as i32).into(),
+/// How far down the rate limits let the count go now.
+fn lowest_allowed(rules: &Rules, history: &History, current: u32, now: Time) -> u32 {
+    if !rules.has_behavior {
+        return 0;
     }
+    let limits = rules.down.policies.iter().map(|policy| {
+        let removed = history.net_removed(seconds(policy.period_seconds), now);
+        let (start, value) = ((i64::from(current) + removed) as f64, f64::from(policy.value));
+        match policy.r#type {
+            PolicyType::Pods => count(start - value),
+            PolicyType::Percent => count(start * (1.0 - value / 100.0)),
+        }
+    });
+    let limit = match rules.down.select {
+        SelectPolicy::Max => limits.min(),
+        SelectPolicy::Min => limits.max(),
+        SelectPolicy::Disabled => None,
+    };
+    limit.map_or(current, |limit| limit.min(current))
 }

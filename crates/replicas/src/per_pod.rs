@@ -2,7 +2,7 @@
 
 use bellows_api::autoscaler::Current;
 use bellows_model::{Amounts, Member, Name, Phase, Time, Usage};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::amount::{count, decimal, show};
 use crate::metric::PodGoal;
@@ -42,12 +42,14 @@ impl<'a> Sampled<'a> {
         usage: &'a [Usage],
         resource: &'a str,
         container: Option<&'a Name>,
+        context: Context<'_>,
     ) -> Result<Self, Failure> {
         if usage.is_empty() {
             return Err(Failure::Empty);
         }
         let mut samples = FxHashMap::default();
-        for pod in usage {
+        let has_bearing = has_bearing(context);
+        for pod in usage.iter().filter(|usage| has_bearing(&usage.pod)) {
             let value = match container {
                 Some(name) => {
                     let found = pod.containers.iter().find(|(known, _)| known == name);
@@ -64,21 +66,19 @@ impl<'a> Sampled<'a> {
         Ok(Self { samples, resource, container })
     }
 
-    pub fn values(values: &'a [(Name, i64)]) -> Result<Self, Failure> {
+    pub fn values(values: &'a [(Name, i64)], context: Context<'_>) -> Result<Self, Failure> {
         if values.is_empty() {
             return Err(Failure::Empty);
         }
-        let each = values.iter().map(|(pod, value)| (&**pod, Sample::of(*value)));
+        let has_bearing = has_bearing(context);
+        let counted = values.iter().filter(|(pod, _)| has_bearing(pod));
+        let each = counted.map(|(pod, value)| (&**pod, Sample::of(*value)));
         Ok(Self { samples: each.collect(), resource: "", container: None })
     }
 
     /// Drops the samples that do not count, and says which pods have none that does.
     fn sift(&mut self, context: Context<'a>) -> (Silent<'a>, usize) {
         let (mut silent, mut ready) = (Silent::default(), 0);
-        if context.rules.is_corrected {
-            let own = context.pods.iter().map(|pod| &*pod.name);
-            self.samples = own.filter_map(|name| Some((name, *self.samples.get(name)?))).collect();
-        }
         for pod in context.pods {
             let name = &*pod.name;
             match self.samples.get(name) {
@@ -142,6 +142,13 @@ impl Sample {
     fn of(value: i64) -> Self {
         Self { value, ..Self::default() }
     }
+}
+
+/// Tells by a pod's name whether its sample is looked at: in corrected mode, only the target's own.
+fn has_bearing(context: Context<'_>) -> impl Fn(&str) -> bool {
+    let names = context.pods.iter().map(|pod| &*pod.name);
+    let own: Option<FxHashSet<&str>> = context.rules.is_corrected.then(|| names.collect());
+    move |pod| own.as_ref().is_none_or(|own| own.contains(pod))
 }
 
 /// The sum over some containers, or the name of one that lacks the resource.

@@ -65,10 +65,10 @@ impl Metric {
                 Ok(Proposal { replicas, current, figures: replicas.to_string(), is_active })
             }
             (Source::Resource { name, container, goal }, Some(Answer::Usage(usage))) => {
-                per_pod(Sampled::usage(usage, name, container.as_ref())?, *goal, context)
+                per_pod(Sampled::usage(usage, name, container.as_ref(), context)?, *goal, context)
             }
             (Source::Pods { average, .. }, Some(Answer::Values(values))) => {
-                per_pod(Sampled::values(values)?, PodGoal::Average(*average), context)
+                per_pod(Sampled::values(values, context)?, PodGoal::Average(*average), context)
             }
             (Source::Whole { goal: None, .. }, _) => Err(Failure::WrongTarget),
             (Source::Whole { goal: Some(goal), .. }, Some(Answer::Values(values))) => {
@@ -124,12 +124,14 @@ fn by_value(value: i64, target: i64, context: Context<'_>) -> Result<Proposal, F
 fn by_average(value: i64, target: i64, context: Context<'_>) -> Proposal {
     let Context { rules, scale, .. } = context;
     let ratio = value as f64 / (target as f64 * f64::from(scale.running));
-    let is_tolerated = rules.tolerates(ratio);
-    let mut replicas =
-        if is_tolerated { scale.running } else { count((value as f64 / target as f64).ceil()) };
-    if rules.is_corrected && (is_tolerated || ratio <= 1.0) {
-        replicas = replicas.min(scale.replicas);
-    }
+    let needed = count((value as f64 / target as f64).ceil());
+    // The ratio is over the pods that exist, which may be more or fewer than the target's replicas.
+    let replicas = match (rules.tolerates(ratio), rules.is_corrected) {
+        (true, false) => scale.running,
+        (true, true) => needed.max(scale.running).min(scale.replicas),
+        (false, true) if ratio <= 1.0 => needed.min(scale.replicas),
+        (false, _) => needed,
+    };
     let average = (value as f64 / f64::from(scale.running.max(1))).ceil() as i64;
     Proposal {
         replicas,

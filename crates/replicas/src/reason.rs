@@ -187,7 +187,7 @@ impl fmt::Display for Reason {
             Self::PausedOneWay { wanted, direction } => {
                 write!(f, "{wanted} are wanted, but spec.pause has the direction {direction:?}")
             }
-            Self::Asleep => write!(f, "no metric is above its activationThreshold"),
+            Self::Asleep => write!(f, "the target has no replicas until they are called for"),
             Self::Awake => write!(f, "the target has replicas"),
             Self::FallingBack(failure) => write!(f, "spec.fallback stands in for {failure}"),
             Self::NoFallback => write!(f, "no metric has failed often enough"),

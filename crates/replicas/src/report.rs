@@ -22,6 +22,12 @@ pub(crate) fn whole_seconds(time: Time) -> Timestamp {
     Timestamp(Time::from_seconds(time.seconds()).timestamp())
 }
 
+/// The condition of this type, if it is true.
+pub(crate) fn holding<'a>(status: &'a Status, of_type: &str) -> Option<&'a Condition> {
+    let mut conditions = status.conditions.iter().flatten();
+    conditions.find(|it| it.r#type == of_type && it.status == Truth::True)
+}
+
 impl Report {
     pub fn new(status: Status) -> Self {
         Self { status, ..Self::default() }
@@ -55,6 +61,10 @@ impl Report {
     pub fn fail(&mut self, of_type: &str, reason: Reason, now: Time) {
         self.set(of_type, false, &reason, now);
         self.events.push(reason);
+    }
+
+    pub fn holds(&self, of_type: &str) -> bool {
+        holding(&self.status, of_type).is_some()
     }
 
     pub fn remove(&mut self, of_type: &str) {

@@ -3,90 +3,15 @@
 mod choice;
 
 use bellows_api::autoscaler::{PauseDirection, Status};
-use bellows_model::{Forecast, Key, Member, Phase, Selector, Time};
+use bellows_model::{Forecast, Key, Time};
 
 use self::choice::Choice;
 use crate::climb::Climb;
 use crate::history::History;
 use crate::reason::{ABLE, ACTIVE, ASLEEP, FALLBACK, LIMITED};
 use crate::report::{Report, whole_seconds};
-use crate::{Answer, Cause, Neighbours, Query, Reason, Rules, SpecError, TargetId};
-
-/// A target's scale subresource.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Scale {
-    /// `spec.replicas`.
-    pub replicas: u32,
-    /// `status.replicas`.
-    pub running: u32,
-    /// `status.selector`.
-    pub selector: String,
-}
-
-impl Scale {
-    /// The selector of its pods, or why there is none.
-    pub fn pods(&self) -> Result<Selector, Reason> {
-        match self.selector.as_str() {
-            "" => Err(Reason::NoSelector),
-            text => text.parse().map_err(Reason::BadSelector),
-        }
-    }
-}
-
-/// What was read for one pass.
-#[derive(Clone, Copy, Debug)]
-pub struct Scene<'a> {
-    /// The target's scale.
-    pub scale: &'a Scale,
-    /// The pods that its selector picks and [`Rules::counts`].
-    pub pods: &'a [&'a Member],
-    /// What came of each of [`Rules::queries`].
-    pub answers: &'a [Option<Result<&'a Answer, &'a str>>],
-    /// What others are doing to the target.
-    pub neighbours: &'a Neighbours,
-    /// When the Autoscaler was created.
-    pub created: Time,
-}
-
-/// A change of the count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Write {
-    /// The count that was read.
-    pub from: u32,
-    /// The count to write.
-    pub to: u32,
-}
-
-/// What came of a [`Write`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// It was made.
-    Done,
-    /// It was certainly not made, for this reason.
-    Refused(String),
-    /// It may have been made.
-    Doubtful(String),
-}
-
-impl Rules {
-    /// What must be read for each metric, if anything.
-    pub fn queries(&self, scale: &Scale) -> Vec<Option<Query>> {
-        let pods = scale.pods().ok().filter(|_| self.without_metrics(scale.replicas).is_none());
-        let is_asleep = self.is_asleep(scale.replicas);
-        let metrics = self.metrics.iter();
-        metrics.map(|it| it.query(pods.as_ref()?).filter(|_| it.can_wake() || !is_asleep)).collect()
-    }
-
-    /// Whether a pod that the target's selector picks has any bearing.
-    pub fn counts(&self, pod: &Member) -> bool {
-        let has_finished = matches!(pod.phase, Phase::Succeeded | Phase::Failed);
-        !self.is_corrected || (!has_finished && self.target.owns(pod))
-    }
-
-    fn is_asleep(&self, current: u32) -> bool {
-        current == 0 && self.sleep.is_some()
-    }
-}
+use crate::tally::Recommendation;
+use crate::{Cause, Neighbours, Outcome, Reason, Rules, Scale, Scene, SpecError, TargetId, Write};
 
 /// One Autoscaler. A pass is [`Self::decide`], then [`Self::written`] if that gave a write; or one
 /// of the methods that say why it cannot be made.
@@ -100,7 +25,7 @@ pub struct Scaler {
     /// The count at the last pass, if it was left to others.
     watched: Option<u32>,
     /// The recommendation of the last pass, if it may be followed.
-    heading_for: Option<u32>,
+    heading_for: Option<Recommendation>,
     was_climbing: bool,
 }
 
@@ -114,6 +39,11 @@ impl Scaler {
     pub fn refuse(&mut self, error: SpecError, now: Time) {
         self.report.begin();
         self.heading_for = None;
+        // Nothing is read meanwhile, so this time is not known to be idle.
+        self.history.idle_since = None;
+        if let Some(stored) = &mut self.report.status.history {
+            stored.idle_since = None;
+        }
         self.report.fail(ACTIVE, Reason::InvalidSpec(error), now);
     }
 
@@ -129,7 +59,10 @@ impl Scaler {
     pub fn decide(&mut self, rules: &Rules, scene: &Scene<'_>, now: Time) -> Option<Write> {
         let current = scene.scale.replicas;
         self.begin(rules, now);
-        self.history.begin(rules, current, now);
+        self.history.begin(current, now);
+        if let Some(written) = self.history.settle(rules, current) {
+            self.report.status.last_scale_time = Some(whole_seconds(written));
+        }
         if let Some(from) = self.watched.take().filter(|from| *from != current) {
             // Another's write uses up the policies as this one's would have.
             self.history.record_write(rules, Write { from, to: current }, now - rules.sync_period);
@@ -185,10 +118,14 @@ impl Scaler {
         now: Time,
     ) -> Option<Forecast> {
         let was_climbing = std::mem::take(&mut self.was_climbing);
-        let wanted = self.heading_for.filter(|_| rules.looks_ahead)?;
+        let goal = self.heading_for.as_ref().filter(|_| rules.looks_ahead)?;
+        let (wanted, is_tolerant) = (goal.replicas, goal.is_tolerant);
         let replicas = self.report.status.desired_replicas?;
-        let climb = Climb { rules, replicas, wanted, first_pass: now + rules.sync_period };
-        let steps = climb.steps(self.history.condensed(rules, now));
+        let first_pass = now + rules.sync_period;
+        let climb = Climb { rules, replicas, wanted, is_tolerant, first_pass };
+        // The stored history is short, however long the windows and periods are.
+        let stored = self.report.status.history.as_ref()?;
+        let steps = climb.steps(History::restore(stored, first_pass));
         self.was_climbing = !steps.is_empty();
         self.report.status.climbing_to = steps.last().map(|(_, replicas)| *replicas);
         // The pods of the last step keep their seats until they exist.
@@ -212,18 +149,18 @@ impl Scaler {
     fn begin(&mut self, rules: &Rules, now: Time) {
         if self.target.as_ref() != Some(&rules.target) {
             let stored = self.report.status.history.as_ref();
-            self.history = stored.map(|it| History::restore(it, rules, now)).unwrap_or_default();
+            let restored = stored.filter(|stored| History::is_about(stored, &rules.target));
+            self.history = restored.map(|it| History::restore(it, now)).unwrap_or_default();
+            if restored.is_none() {
+                self.report.remove(ASLEEP);
+            }
             (self.target, self.watched) = (Some(rules.target.clone()), None);
         }
         self.report.begin();
         self.history.interrupt();
         self.heading_for = None;
-        for (of_type, is_wanted) in
-            [(ASLEEP, rules.sleep.is_some()), (FALLBACK, rules.fallback.is_some())]
-        {
-            if !is_wanted {
-                self.report.remove(of_type);
-            }
+        if rules.fallback.is_none() {
+            self.report.remove(FALLBACK);
         }
     }
 
@@ -269,9 +206,13 @@ impl Scaler {
     fn conclude(&mut self, rules: &Rules, chosen: Option<u32>, actual: u32, now: Time) {
         let desired = &mut self.report.status.desired_replicas;
         *desired = chosen.or(*desired).or(Some(0));
-        if rules.sleep.is_some() {
-            let reason = if actual == 0 { Reason::Asleep } else { Reason::Awake };
-            self.report.set(ASLEEP, actual == 0, &reason, now);
+        let is_held_at_zero = rules.pause.as_ref().is_some_and(|pause| pause.replicas == Some(0));
+        if actual == 0 && (rules.sleep.is_some() || is_held_at_zero) {
+            self.report.set(ASLEEP, true, &Reason::Asleep, now);
+        } else if rules.sleep.is_some() {
+            self.report.set(ASLEEP, false, &Reason::Awake, now);
+        } else if actual > 0 || !self.report.holds(ASLEEP) {
+            self.report.remove(ASLEEP);
         }
     }
 

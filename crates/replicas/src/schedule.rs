@@ -1,5 +1,7 @@
 //! Counts for certain hours.
 
+use std::cmp::Ordering;
+
 use bellows_api::autoscaler::CronSource;
 use bellows_model::Time;
 use croner::Cron;
@@ -37,12 +39,18 @@ impl Schedule {
         Ok(Self { start, end, zone, replicas: source.replicas })
     }
 
-    /// Whether an end will come before the next start does.
+    /// Whether the last start came after the last end.
     pub fn is_open(&self, now: Time) -> bool {
         let now =
             Time::from_seconds(now.seconds()).timestamp().to_zoned_datetime(self.zone.clone());
+        let last = |cron: &Cron| cron.find_previous_occurrence(&now, true).ok();
         let next = |cron: &Cron| cron.find_next_occurrence(&now, false).ok();
-        next(&self.end).zip(next(&self.start)).is_some_and(|(end, start)| end <= start)
+        match last(&self.start).cmp(&last(&self.end)) {
+            Ordering::Greater => true,
+            Ordering::Less => false,
+            // Two patterns can meet, and two times in a skipped hour both move to its end.
+            Ordering::Equal => next(&self.end) < next(&self.start),
+        }
     }
 }
 
@@ -96,6 +104,42 @@ mod tests {
         let when_it_comes_twice =
             [("2026-10-25T02:29:00+02", true), ("2026-10-25T02:31:00+01", false)];
         assert_open(&night, &when_it_comes_twice);
+    }
+
+    #[test]
+    fn an_end_without_a_start_before_it_opens_nothing() {
+        let weekdays = schedule("0 8 * * 1-5", "0 18 * * *", "UTC").unwrap();
+        let friday_to_monday = [
+            ("2026-03-06T12:00:00Z", true),
+            ("2026-03-06T19:00:00Z", false),
+            ("2026-03-07T12:00:00Z", false),
+            ("2026-03-09T08:00:00Z", true),
+        ];
+        assert_open(&weekdays, &friday_to_monday);
+    }
+
+    #[test]
+    fn a_second_start_before_the_end_closes_nothing() {
+        let twice = schedule("0 8,12 * * *", "0 18 * * *", "UTC").unwrap();
+        assert_open(&twice, &[("2026-03-06T09:00:00Z", true), ("2026-03-06T13:00:00Z", true)]);
+    }
+
+    #[test]
+    fn a_start_that_meets_an_end_lasts_until_the_next_end() {
+        let mondays = schedule("0 0 * * 1", "0 0 * * *", "UTC").unwrap();
+        assert_open(&mondays, &[("2026-03-09T12:00:00Z", true), ("2026-03-10T12:00:00Z", false)]);
+    }
+
+    #[test]
+    fn an_interval_inside_a_skipped_hour_is_skipped() {
+        let short = schedule("15 2 * * *", "45 2 * * *", "Europe/Paris").unwrap();
+        assert_open(&short, &[("2026-03-29T12:00:00+02", false), ("2026-03-30T02:20:00+02", true)]);
+    }
+
+    #[test]
+    fn a_leap_day_is_open_once_in_four_years() {
+        let leap = schedule("0 0 29 2 *", "0 0 1 3 *", "UTC").unwrap();
+        assert_open(&leap, &[("2027-02-28T12:00:00Z", false), ("2028-02-29T12:00:00Z", true)]);
     }
 
     #[test]

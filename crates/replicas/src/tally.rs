@@ -2,17 +2,26 @@
 
 use bellows_api::autoscaler::{Fallback, FallbackBehavior, MetricStatus};
 
-use crate::metric::Metric;
+use crate::metric::{Metric, Source};
 use crate::proposal::Context;
 use crate::{Reason, Scene};
 
 const DEFAULT_FAILURE_THRESHOLD: u32 = 3;
 
+/// The count that a metric asks for, and so the metrics together.
+#[derive(Clone, Debug)]
+pub(crate) struct Recommendation {
+    pub replicas: u32,
+    /// The metric and its figures, for people.
+    pub words: String,
+    /// Whether a count within the tolerance will do as well; not so for a schedule or a fallback.
+    pub is_tolerant: bool,
+}
+
 /// What the metrics of one pass came to.
 #[derive(Default)]
 pub(crate) struct Tally {
-    /// The largest proposal, and the words for the metric that made it.
-    pub largest: Option<(u32, String)>,
+    largest: Option<Recommendation>,
     /// The failures that no fallback covers.
     pub failures: Vec<Reason>,
     /// Those that one does.
@@ -33,9 +42,13 @@ impl Tally {
     ) -> Self {
         let Context { rules, scale, .. } = context;
         let mut tally = Self::default();
-        streaks.resize(rules.metrics.len(), 0);
+        if streaks.len() != rules.metrics.len() || rules.fallback.is_none() {
+            // Failures are known by their place in the list, and count only towards a fallback.
+            *streaks = vec![0; rules.metrics.len()];
+        }
         for (index, (metric, streak)) in rules.metrics.iter().zip(streaks).enumerate() {
             if !wanted(metric) {
+                *streak = 0;
                 tally.statuses.push(MetricStatus::default());
                 continue;
             }
@@ -47,7 +60,12 @@ impl Tally {
                     tally.is_active |= proposal.is_active;
                     tally.statuses.push(metric.status(proposal.current));
                     tally.summary.push(words.clone());
-                    tally.propose(proposal.replicas, words);
+                    let is_tolerant = !matches!(metric.source, Source::Cron(_));
+                    tally.propose(Recommendation {
+                        replicas: proposal.replicas,
+                        words,
+                        is_tolerant,
+                    });
                 }
                 Err(failure) => {
                     let fallback = rules.fallback.as_ref();
@@ -63,9 +81,9 @@ impl Tally {
         tally
     }
 
-    fn propose(&mut self, replicas: u32, words: String) {
-        if self.largest.as_ref().is_none_or(|(largest, _)| replicas > *largest) {
-            self.largest = Some((replicas, words));
+    fn propose(&mut self, new: Recommendation) {
+        if self.largest.as_ref().is_none_or(|largest| new.replicas > largest.replicas) {
+            self.largest = Some(new);
         }
     }
 
@@ -73,13 +91,14 @@ impl Tally {
         let Some(replicas) = stand_in else { return self.failures.push(failure) };
         self.is_active |= replicas > 0;
         self.covered.push(failure);
-        self.propose(replicas, format!("the fallback for {}", metric.label));
+        let words = format!("the fallback for {}", metric.label);
+        self.propose(Recommendation { replicas, words, is_tolerant: false });
     }
 
     /// The largest proposal, unless a metric that failed might have argued against it.
-    pub fn recommendation(&self, current: u32) -> Option<&(u32, String)> {
+    pub fn recommendation(&self, current: u32) -> Option<&Recommendation> {
         let is_safe = |replicas: u32| self.failures.is_empty() || replicas >= current;
-        self.largest.as_ref().filter(|(replicas, _)| is_safe(*replicas))
+        self.largest.as_ref().filter(|largest| is_safe(largest.replicas))
     }
 }
 

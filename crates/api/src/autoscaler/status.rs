@@ -38,7 +38,7 @@ pub struct Status {
     /// The count that a native HorizontalPodAutoscaler of the same target has chosen.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hpa_replicas: Option<u32>,
-    /// Where a climb that is under way will end, if the load stays.
+    /// How far a climb that is under way will get in the next 15 minutes, if the load stays.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub climbing_to: Option<u32>,
     /// What later passes depend on, kept here so that a restart loses none of it.
@@ -154,6 +154,9 @@ pub struct Change {
     pub by: i64,
     /// When.
     pub at: Timestamp,
+    /// If it sums several writes, when the first was made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
 }
 
 /// A write whose outcome is not known.

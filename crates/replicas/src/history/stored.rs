@@ -5,8 +5,8 @@ use bellows_api::Timestamp;
 use bellows_api::autoscaler::{self as api, Pending, Recommendation};
 use bellows_model::Time;
 
-use super::{Change, History};
-use crate::{Rules, Write};
+use super::{Change, History, just_before};
+use crate::{Rules, TargetId, Write};
 
 const VERSION: u32 = 1;
 /// The most entries of one list. Beyond that, neighbours are joined.
@@ -21,23 +21,27 @@ fn filled<T>(list: Vec<T>) -> Option<Vec<T>> {
 }
 
 impl History {
-    /// What was stored about this target. Later formats may add fields, and keep these.
-    pub fn restore(stored: &api::History, rules: &Rules, now: Time) -> Self {
-        if stored.target.as_deref() != Some(&rules.target.to_string()) {
-            return Self::default();
-        }
-        // Another replica's clock may have been ahead.
-        let time = |stamp: Timestamp| Time::from(stamp.0).min(now);
+    pub fn is_about(stored: &api::History, target: &TargetId) -> bool {
+        stored.target.as_deref() == Some(&target.to_string())
+    }
+
+    /// What was stored, in any format: later ones may add fields, and keep these.
+    pub fn restore(stored: &api::History, now: Time) -> Self {
+        // A recommendation that stood may have been repeated until this moment, and another
+        // replica's clock may have been ahead.
+        let latest = just_before(now);
+        let time = |stamp: Timestamp| Time::from(stamp.0).min(latest);
         let recommendations = stored.recommendations.iter().flatten();
         let changes = stored.changes.iter().flatten().map(|change| {
             let by = change.by.clamp(i32::MIN.into(), i32::MAX.into());
-            Change { at: time(change.at), by, is_outdated: false }
+            let (since, at) = (time(change.since.unwrap_or(change.at)), time(change.at));
+            Change { since, at, by, is_outdated: false }
         });
         let (additions, removals) = changes.partition(|change| change.by > 0);
         let pending = stored.pending.as_ref();
         Self {
             recommendations: recommendations
-                .map(|it| (it.until.map_or(now, time), it.replicas))
+                .map(|it| (it.until.map_or(latest, time), it.replicas))
                 .collect(),
             is_standing: false,
             additions,
@@ -82,10 +86,20 @@ impl History {
             let mut changes = changes.to_vec();
             changes.retain(|change| now.since(change.at) < longest);
             changes.sort_by_key(|change| change.at);
-            shorten(changes, |first, last| Change { by: first.by + last.by, ..last })
+            let join = |first: Change, last: Change| Change {
+                since: first.since,
+                by: first.by + last.by,
+                ..last
+            };
+            shorten(changes, join)
         };
         let changes = recent(&self.additions).into_iter().chain(recent(&self.removals));
-        changes.map(|change| api::Change { by: change.by, at: stamp(change.at) }).collect()
+        let entry = |Change { since, at, by, .. }| api::Change {
+            by,
+            at: stamp(at),
+            since: (since != at).then(|| stamp(since)),
+        };
+        changes.map(entry).collect()
     }
 }
 

@@ -7,12 +7,12 @@ use super::{Scaler, Scene};
 use crate::metric::Metric;
 use crate::pace::pace;
 use crate::proposal::Context;
-use crate::reason::{ABLE, ACTIVE, FALLBACK, LIMITED};
+use crate::reason::{ABLE, ACTIVE, ASLEEP, FALLBACK, LIMITED};
 use crate::rules::Sleep;
-use crate::tally::Tally;
+use crate::tally::{Recommendation, Tally};
 use crate::{Cause, Reason, Rules};
 
-pub(super) struct Choice {
+pub(crate) struct Choice {
     pub replicas: u32,
     pub cause: Option<Cause>,
 }
@@ -29,7 +29,7 @@ impl Choice {
 
 impl Rules {
     /// The choice where no metric has a say, and why scaling is off if it is.
-    pub(super) fn without_metrics(&self, current: u32) -> Option<(Choice, Option<Reason>)> {
+    pub(crate) fn without_metrics(&self, current: u32) -> Option<(Choice, Option<Reason>)> {
         if self.paused() == Some(PauseDirection::Both) {
             let held = self.pause.as_ref().and_then(|pause| pause.replicas);
             Some((Choice::go(held.unwrap_or(current), Cause::Pause), Some(Reason::Paused(held))))
@@ -52,6 +52,11 @@ impl Scaler {
         let idle_since = self.history.idle_since.take();
         (self.report.status.current_metrics, self.report.status.metrics_summary) = (None, None);
         if let Some((choice, inactive)) = rules.without_metrics(current) {
+            // A zero that was set by hand stops scaling. One that was set from here ends with its
+            // cause: the pause, or scaleToZero.
+            if inactive == Some(Reason::Disabled) && self.report.holds(ASLEEP) {
+                return Some(Choice::go(rules.min, Cause::BelowMin));
+            }
             inactive.iter().for_each(|reason| self.report.set(ACTIVE, false, reason, now));
             return Some(choice);
         }
@@ -63,10 +68,10 @@ impl Scaler {
         let is_waking = rules.is_asleep(current) && tally.is_active;
         let recommendation = tally.recommendation(current).cloned();
         let is_doubtful = rules.is_asleep(current) && !is_waking && !tally.failures.is_empty();
-        let Some((wanted, metric)) = recommendation.filter(|_| !is_doubtful) else {
+        let Some(wanted) = recommendation.filter(|_| !is_doubtful) else {
             return self.give_up(tally.failures.into_iter().next()?, now);
         };
-        self.report.set(ACTIVE, true, &Reason::Measured(metric.clone()), now);
+        self.report.set(ACTIVE, true, &Reason::Measured(wanted.words.clone()), now);
 
         let is_idle = !tally.is_active && tally.failures.is_empty() && tally.covered.is_empty();
         if rules.sleep.is_some() && is_idle {
@@ -81,7 +86,7 @@ impl Scaler {
             self.report.set(LIMITED, false, &Reason::WithinRange, now);
             return Some(Choice::go(0, Cause::Idleness(sleep.cooldown)));
         }
-        Some(self.follow(rules, current, wanted, metric, now))
+        Some(self.follow(rules, current, wanted, now))
     }
 
     fn measure(&mut self, rules: &Rules, scene: &Scene<'_>, now: Time) -> Tally {
@@ -121,13 +126,13 @@ impl Scaler {
         &mut self,
         rules: &Rules,
         current: u32,
-        wanted: u32,
-        metric: String,
+        recommendation: Recommendation,
         now: Time,
     ) -> Choice {
+        let (wanted, metric) = (recommendation.replicas, recommendation.words.clone());
         let pace = pace(rules, &self.history, current, wanted, now);
         self.history.recommend(rules, wanted, now);
-        self.heading_for = Some(wanted);
+        self.heading_for = Some(recommendation);
         self.report.set(ABLE, true, &pace.stability, now);
         self.report.set(LIMITED, pace.limit != Reason::WithinRange, &pace.limit, now);
         let is_by_window = pace.replicas > current.max(wanted);
