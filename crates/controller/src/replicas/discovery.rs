@@ -50,6 +50,10 @@ impl Discovery {
         if group.is_empty() {
             return Ok(Arc::new(vec!["v1".to_owned()]));
         }
+        // `.` and `..` are no groups, and as segments of a path they would lead elsewhere.
+        if group.chars().all(|it| it == '.') {
+            return Ok(Arc::default());
+        }
         let read = async {
             let found = self.api.find::<Group>(&format!("/apis/{}", encode(group))).await?;
             let all = found

@@ -6,6 +6,7 @@
 //! HPAs        --watch--> natives ----------------------------------------------> Forecast
 //! ```
 
+mod claim;
 mod discovery;
 mod lanes;
 mod natives;
@@ -16,15 +17,19 @@ mod shared;
 mod sources;
 mod targets;
 
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use bellows_api::autoscaler::IDENTITY;
 use bellows_engine::Event;
 use bellows_ingest::read_member;
 use bellows_model::{Forecast, Key, Roster, Time};
 use bellows_replicas::{Defaults, Driver, Drivers};
+use futures::FutureExt;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 
 use self::discovery::Discovery;
 use self::natives::{Natives, Selectors};
@@ -39,6 +44,8 @@ use crate::watch::{Keeper, View, follow_objects};
 use crate::{Options, lock};
 
 const AUTOSCALERS: Resource = Resource::custom(IDENTITY);
+/// How long a forecast waits for a planner that is busy or has not started. The next pass repeats it.
+const PLANNER_PATIENCE: Duration = Duration::from_secs(1);
 
 /// What all Autoscalers share.
 struct World {
@@ -120,6 +127,11 @@ impl World {
     }
 }
 
+/// `None` if the work panics, so that one object can end neither its own task nor the program.
+async fn contained<T>(work: impl Future<Output = T>) -> Option<T> {
+    AssertUnwindSafe(work).catch_unwind().await.ok()
+}
+
 /// One driver's line to the node planner.
 #[derive(Default)]
 struct Herald {
@@ -128,11 +140,15 @@ struct Herald {
 
 impl Herald {
     async fn tell(&mut self, world: &World, driver: &Driver, forecast: Option<Forecast>) {
-        let had_forecast = std::mem::replace(&mut self.has_forecast, forecast.is_some());
-        if let Some(planner) = world.planner.as_ref().filter(|_| had_forecast || self.has_forecast)
-        {
-            let sender = Key::new(driver.key.namespace.clone(), driver.to_string());
-            planner.tell(Event::Forecast(sender, forecast)).await;
+        let Some(planner) = &world.planner else { return };
+        let has_forecast = forecast.is_some();
+        if !has_forecast && !self.has_forecast {
+            return;
+        }
+        let sender = Key::new(driver.key.namespace.clone(), driver.to_string());
+        let telling = planner.tell(Event::Forecast(sender, forecast));
+        if timeout(PLANNER_PATIENCE, telling).await.is_ok() {
+            self.has_forecast = has_forecast;
         }
     }
 }
@@ -151,5 +167,17 @@ impl Keeper for Members {
 
     fn remove(&mut self, key: &Key) {
         lock(&self.0.roster).remove(key);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_ends_only_the_work_in_hand() {
+        let work = async |fails: bool| assert!(!fails, "a bug");
+        assert_eq!(contained(work(true)).await, None);
+        assert_eq!(contained(work(false)).await, Some(()));
     }
 }

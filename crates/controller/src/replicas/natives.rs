@@ -4,24 +4,25 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use bellows_api::autoscaler::{Autoscaler, Status};
-use bellows_ingest::read_member;
-use bellows_model::{Forecast, Key, Member, Name, Selector, Time};
+use bellows_api::autoscaler::Status;
+use bellows_ingest::{read_hpa, read_member};
+use bellows_model::{Forecast, Key, Member, Name, Selector};
 use bellows_replicas::{Driver, DriverKind, Rules, TargetId, forecast_native};
 use futures::future::join_all;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use super::claim::Claim;
 use super::shared::Shared;
-use super::{Herald, World};
+use super::{Herald, World, contained};
 use crate::api::{ApiError, Complaint, Resource};
 use crate::lock;
 use crate::watch::Keeper;
 
 /// How long after a failure the selector of an HPA's target is asked for again.
 const SELECTOR_RETRY: Duration = Duration::from_secs(60);
-/// How long a pass waits for those selectors.
+/// How long such a selector may take. Silence counts as a failure, so it delays few passes.
 const SELECTOR_PATIENCE: Duration = Duration::from_secs(2);
 
 type Climbing = Arc<(Rules, Status)>;
@@ -32,7 +33,6 @@ pub struct Natives {
     /// Dropping a sender withdraws its forecast.
     climbs: HashMap<Key, watch::Sender<Climbing>>,
     tasks: JoinSet<()>,
-    complaint: Arc<Complaint>,
 }
 
 fn driver(key: &Key) -> Driver {
@@ -41,14 +41,29 @@ fn driver(key: &Key) -> Driver {
 
 impl Natives {
     pub fn new(world: Arc<World>) -> Self {
-        let (targets, climbs, tasks, complaint) = Default::default();
-        Self { world, targets, climbs, tasks, complaint }
+        Self { world, targets: HashMap::new(), climbs: HashMap::new(), tasks: JoinSet::new() }
     }
 
-    fn climb_of(&self, hpa: Autoscaler) -> Option<Climbing> {
-        let status = hpa.status.filter(|_| self.world.planner.is_some())?;
+    /// An HPA that Bellows could not follow itself gets no look-ahead.
+    fn climb_of(&self, json: &str) -> Option<Climbing> {
+        let hpa = read_hpa(json).ok()?;
+        let status = hpa.status?;
         let rules = Rules::compile(&hpa.spec, &self.world.defaults).ok()?;
         rules.is_climbing_natively(&status, self.world.now()).then(|| Arc::new((rules, status)))
+    }
+
+    fn follow_climb(&mut self, key: &Key, json: &str) {
+        let Some(climb) = self.climb_of(json) else {
+            self.climbs.remove(key);
+            return;
+        };
+        if let Some(known) = self.climbs.get(key) {
+            known.send_replace(climb);
+        } else {
+            let (sender, climbs) = watch::channel(climb);
+            self.tasks.spawn(look_ahead(self.world.clone(), driver(key), climbs));
+            self.climbs.insert(key.clone(), sender);
+        }
     }
 }
 
@@ -58,27 +73,16 @@ impl Keeper for Natives {
 
     fn apply(&mut self, json: &str) -> Result<(Key, String), String> {
         while self.tasks.try_join_next().is_some() {}
-        let hpa = bellows_ingest::read_hpa(json).map_err(|error| error.to_string())?;
-        let key = Key::new(hpa.metadata.namespace.as_str(), hpa.metadata.name.as_str());
-        let (target, version) =
-            (TargetId::of(&hpa.spec.scale_target_ref), hpa.metadata.resource_version.clone());
-        let created = hpa.metadata.creation_timestamp.map_or(Time::default(), |at| at.0.into());
-        let desired = hpa.status.as_ref().and_then(|status| status.desired_replicas);
-        lock(&self.world.drivers).apply(driver(&key), target.clone(), created, desired);
+        let claim = Claim::read(json)?;
+        let (key, target, desired) = (claim.key(), claim.target(), claim.desired_replicas());
+        lock(&self.world.drivers).apply(driver(&key), target.clone(), claim.created(), desired);
         if self.targets.insert(key.clone(), target.clone()).as_ref() != Some(&target) {
             lock(&self.world.native_selectors.unknown).insert(key.clone(), target);
         }
-        match (self.climb_of(hpa), self.climbs.get(&key)) {
-            (None, _) => drop(self.climbs.remove(&key)),
-            (Some(climb), Some(known)) => drop(known.send_replace(climb)),
-            (Some(climb), None) => {
-                let (sender, climbs) = watch::channel(climb);
-                let (world, complaint) = (self.world.clone(), self.complaint.clone());
-                self.tasks.spawn(look_ahead(world, driver(&key), climbs, complaint));
-                self.climbs.insert(key.clone(), sender);
-            }
+        if self.world.planner.is_some() {
+            self.follow_climb(&key, json);
         }
-        Ok((key, version))
+        Ok((key, claim.metadata.resource_version))
     }
 
     fn remove(&mut self, key: &Key) {
@@ -90,17 +94,16 @@ impl Keeper for Natives {
 }
 
 /// Keeps the planner told of one HPA's climb, for as long as its status shows one.
-async fn look_ahead(
-    world: Arc<World>,
-    driver: Driver,
-    mut climbs: watch::Receiver<Climbing>,
-    complaint: Arc<Complaint>,
-) {
-    let mut herald = Herald::default();
+async fn look_ahead(world: Arc<World>, driver: Driver, mut climbs: watch::Receiver<Climbing>) {
+    let (mut herald, complaint) = (Herald::default(), Complaint::default());
+    let what_failed = format!("cannot look ahead of HPA {}", driver.key);
     loop {
         let climb = climbs.borrow_and_update().clone();
-        let forecast = forecast(&world, &driver.key.namespace, &climb).await;
-        complaint.note("cannot look ahead of an HPA", &forecast);
+        let forecast = contained(forecast(&world, &driver.key.namespace, &climb)).await;
+        let forecast = forecast.unwrap_or_else(|| Err("the forecast crashed".to_owned()));
+        // An error quotes the target's name, which must not start a line of its own.
+        let forecast = forecast.map_err(|error| error.replace(char::is_control, " "));
+        complaint.note(&what_failed, &forecast);
         herald.tell(&world, &driver, forecast.ok().flatten()).await;
         if let Ok(Err(_)) = timeout(climb.0.sync_period, climbs.changed()).await {
             return herald.tell(&world, &driver, None).await;
@@ -152,7 +155,10 @@ impl World {
             .map(|(key, target)| (key.clone(), target.clone()))
             .collect();
         let learn = wanted.iter().map(|(key, target)| async move {
-            let read = async { self.targets.read(namespace, target).await.ok()?.pods().ok() };
+            let read = async {
+                let scale = timeout(SELECTOR_PATIENCE, self.targets.read(namespace, target)).await;
+                scale.ok()?.ok()?.pods().ok()
+            };
             let selector =
                 reads.get((namespace.clone(), target.clone()), SELECTOR_RETRY, read).await;
             let mut unknown = lock(unknown);
@@ -161,6 +167,6 @@ impl World {
                 lock(&self.drivers).set_selector(&driver(key), selector);
             }
         });
-        let _ = timeout(SELECTOR_PATIENCE, join_all(learn)).await;
+        join_all(learn).await;
     }
 }

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bellows_api::Metadata;
-use bellows_api::autoscaler::{Mode, Spec};
-use bellows_model::{Key, Time};
-use bellows_replicas::{Driver, DriverKind, Rules, SpecError, TargetId};
+use bellows_api::autoscaler::Spec;
+use bellows_model::Key;
+use bellows_replicas::{Driver, DriverKind, Rules, SpecError};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::watch;
@@ -15,6 +14,7 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::World;
+use super::claim::Claim;
 use super::pass::{Orders, Worker};
 use crate::api::Bucket;
 use crate::lock;
@@ -37,10 +37,9 @@ struct Running {
     orders: watch::Sender<Arc<Orders>>,
 }
 
-/// An Autoscaler whose spec is read only if it has changed.
+/// The parts of an Autoscaler that are read only when it is new or its spec has changed.
 #[derive(Deserialize)]
-struct Envelope<'a> {
-    metadata: Metadata,
+struct Body<'a> {
     #[serde(borrow)]
     spec: &'a RawValue,
     #[serde(borrow)]
@@ -58,28 +57,32 @@ impl Objects {
     }
 
     /// Reads a new spec, and tells the other Autoscalers what it claims.
-    fn take_spec(&self, key: &Key, object: &Envelope<'_>) -> Arc<Orders> {
-        let created = object.metadata.creation_timestamp.map_or(Time::default(), |at| at.0.into());
-        let spec = serde_json::from_str::<Spec>(object.spec.get()).map_err(|error| {
-            SpecError::new("spec", format!("{error}; install the CRDs that `bellows crds` prints"))
-        });
-        // A spec with a mistake keeps its claim, so that a typo hands the target to nobody else.
-        match spec.as_ref().ok().filter(|spec| spec.mode != Some(Mode::Shadow)) {
-            Some(spec) => {
-                let target = TargetId::of(&spec.scale_target_ref);
-                lock(&self.world.drivers).apply(driver(key), target, created, None);
-            }
-            None => lock(&self.world.drivers).remove(&driver(key)),
+    fn take_spec(&self, claim: &Claim, spec: &RawValue) -> Arc<Orders> {
+        let (driver, created) = (driver(&claim.key()), claim.created());
+        if claim.is_shadow() {
+            lock(&self.world.drivers).remove(&driver);
+        } else {
+            lock(&self.world.drivers).apply(driver, claim.target(), created, None);
         }
-        let rules = spec.and_then(|spec| Rules::compile(&spec, &self.world.defaults));
-        let rules =
-            rules.map(|rules| if self.world.is_dry_run { rules.in_shadow() } else { rules });
-        Arc::new(Orders { rules, generation: object.metadata.generation, created })
+        Arc::new(Orders {
+            rules: self.compile(spec),
+            generation: claim.metadata.generation,
+            created,
+        })
     }
 
-    fn start(&mut self, key: &Key, object: &Envelope<'_>) {
+    fn compile(&self, spec: &RawValue) -> Result<Rules, SpecError> {
+        let spec: Spec = serde_json::from_str(spec.get()).map_err(|error| {
+            SpecError::new("spec", format!("{error}; install the CRDs that `bellows crds` prints"))
+        })?;
+        let rules = Rules::compile(&spec, &self.world.defaults)?;
+        Ok(if self.world.is_dry_run { rules.in_shadow() } else { rules })
+    }
+
+    fn start(&mut self, claim: &Claim, object: &Body<'_>) {
         self.world.is_needed.send_replace(true);
-        let orders = self.take_spec(key, object);
+        let key = &claim.key();
+        let orders = self.take_spec(claim, object.spec);
         let period = orders.period(&self.world).as_millis().max(1);
         let delay = self.starts.reserve(Instant::now()).as_millis() % period;
         let delay = Duration::from_millis(u64::try_from(delay).unwrap_or(0));
@@ -87,7 +90,8 @@ impl Objects {
             let complain = |error: &_| tracing::warn!("Autoscaler {key} starts afresh: {error}");
             serde_json::from_str(status.get()).inspect_err(complain).ok()
         });
-        let (uid, (orders, inbox)) = (object.metadata.uid.clone(), watch::channel(orders));
+        let uid = claim.metadata.uid.clone();
+        let (orders, inbox) = watch::channel(orders);
         let worker = Worker::new(self.world.clone(), driver(key), &uid, inbox, status);
         self.tasks.spawn(worker.run(delay));
         self.running.insert(key.clone(), Running { uid, orders });
@@ -99,16 +103,21 @@ impl Keeper for Objects {
 
     fn apply(&mut self, json: &str) -> Result<(Key, String), String> {
         while self.tasks.try_join_next().is_some() {}
-        let object: Envelope = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        let Metadata { namespace, name, uid, generation, .. } = &object.metadata;
-        let key = Key::new(namespace.as_str(), name.as_str());
-        match self.running.get(&key).filter(|running| running.uid == *uid) {
-            _ if object.metadata.deletion_timestamp.is_some() => self.remove(&key),
-            Some(running) if running.orders.borrow().generation == *generation => {}
-            Some(running) => drop(running.orders.send_replace(self.take_spec(&key, &object))),
-            None => self.start(&key, &object),
+        let claim = Claim::read(json)?;
+        let (key, metadata) = (claim.key(), &claim.metadata);
+        let body = || serde_json::from_str::<Body>(json).map_err(|error| error.to_string());
+        let running = self.running.get(&key).filter(|running| running.uid == metadata.uid);
+        if metadata.deletion_timestamp.is_some() {
+            self.remove(&key);
+        } else if let Some(Running { orders, .. }) = running {
+            let has_new_spec = orders.borrow().generation != metadata.generation;
+            if has_new_spec {
+                orders.send_replace(self.take_spec(&claim, body()?.spec));
+            }
+        } else {
+            self.start(&claim, &body()?);
         }
-        Ok((key, object.metadata.resource_version))
+        Ok((key, claim.metadata.resource_version))
     }
 
     fn remove(&mut self, key: &Key) {

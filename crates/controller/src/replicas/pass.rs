@@ -6,14 +6,17 @@ use std::time::Duration;
 use bellows_api::autoscaler::{IDENTITY, Status};
 use bellows_model::{Forecast, Member, Time};
 use bellows_replicas::{Driver, Outcome, Reason, Rules, Scale, Scaler, Scene, SpecError, Write};
-use futures::future::{OptionFuture, join_all};
+use futures::future::join_all;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout};
 
 use super::sources::Reply;
-use super::{Herald, World};
+use super::{Herald, World, contained};
 use crate::lock;
 use crate::report::{Entry, Involved, SharedUid};
+
+/// How long what has been read may wait for a list that has begun meanwhile.
+const RELIST_PATIENCE: Duration = Duration::from_secs(5);
 
 /// One generation of a spec.
 pub struct Orders {
@@ -71,7 +74,11 @@ impl Worker {
                 () = sleep_until(self.due) => {}
             }
             // Boxed, so that a task at rest holds none of a pass's memory.
-            Box::pin(self.take_turn()).await;
+            if Box::pin(contained(self.take_turn())).await.is_none() {
+                let message = "a pass crashed, and is tried again; please report the log".into();
+                let entry = Entry { reason: "PassCrashed", is_warning: true, message };
+                self.world.journal.finding(&self.involved(), entry);
+            }
         }
         self.world.board.autoscalers().forget(&self.driver.key);
         self.herald.tell(&self.world, &self.driver, None).await;
@@ -106,7 +113,13 @@ impl Worker {
         orders: &Orders,
     ) -> Result<Option<Forecast>, Superseded> {
         let (world, namespace) = (self.world.clone(), self.driver.key.namespace.clone());
-        let (scale, replies) = match self.read(rules).await {
+        // A new spec, such as a pause, does not wait for a source that hangs.
+        let mut later_orders = self.orders.clone();
+        let read = tokio::select! {
+            read = self.read(rules) => read,
+            _ = later_orders.changed() => return Err(Superseded),
+        };
+        let (scale, replies) = match read {
             Ok(read) => read,
             Err(reason) => {
                 self.scaler.stall(rules, reason, world.now());
@@ -131,17 +144,22 @@ impl Worker {
 
     async fn read(&self, rules: &Rules) -> Result<(Scale, Vec<Option<Reply>>), Reason> {
         let (world, namespace) = (&self.world, &self.driver.key.namespace);
+        // A long list is waited for first, so that no count is chosen from old readings.
+        world.check_sight().await.map_err(Reason::Blind)?;
         let scale = world.targets.read(namespace, &rules.target).await;
         let selector = scale.as_ref().ok().and_then(|scale| scale.pods().ok());
         lock(&world.drivers).set_selector(&self.driver, selector);
         let scale = scale.map_err(Reason::ScaleUnread)?;
 
         let (queries, max_age) = (rules.queries(&scale), rules.sync_period / 3);
-        let read = |query| world.sources.read(namespace, query, max_age);
-        let replies =
-            join_all(queries.iter().map(|it| OptionFuture::from(it.as_ref().map(read)))).await;
-        world.check_sight().await.map_err(Reason::Blind)?;
+        let reads = queries.iter().map(|query| async move {
+            Some(world.sources.read(namespace, query.as_ref()?, max_age).await)
+        });
+        let replies = join_all(reads).await;
         world.learn_native_selectors(namespace).await;
+        let sight = timeout(RELIST_PATIENCE, world.check_sight()).await;
+        let sight = sight.unwrap_or_else(|_| Err("the cluster is being listed again".to_owned()));
+        sight.map_err(Reason::Blind)?;
         Ok((scale, replies))
     }
 
@@ -157,9 +175,10 @@ impl Worker {
         let pods = selected.iter().flatten().map(Arc::as_ref);
         let pods: Vec<&Member> = pods.filter(|pod| rules.counts(pod)).collect();
         let neighbours = lock(&world.drivers).around(&self.driver, &rules.target, &pods);
-        let results = replies.iter().map(Option::as_deref);
-        let answers: Vec<_> =
-            results.map(|it| Some(it?.as_ref().map_err(String::as_str))).collect();
+        let answers: Vec<_> = replies
+            .iter()
+            .map(|reply| reply.as_deref().map(|result| result.as_ref().map_err(String::as_str)))
+            .collect();
         let created = orders.created;
         let scene =
             Scene { scale, pods: &pods, answers: &answers, neighbours: &neighbours, created };
@@ -186,13 +205,17 @@ impl Worker {
         Ok(())
     }
 
-    fn record(&self, reason: &Reason) {
-        let about = Involved {
+    fn involved(&self) -> Involved {
+        Involved {
             api_version: IDENTITY.api_version(),
             kind: IDENTITY.kind,
             key: self.driver.key.clone(),
             uid: SharedUid::known(&self.uid),
-        };
+        }
+    }
+
+    fn record(&self, reason: &Reason) {
+        let about = self.involved();
         let (is_warning, message) = (reason.is_warning(), reason.to_string());
         let entry = Entry { reason: reason.event_name(), is_warning, message };
         match reason {

@@ -16,6 +16,8 @@ use crate::api::{Api, Resource, encode};
 
 /// How long credentials are used before their Secret is read again.
 const CREDENTIALS_LIFETIME: Duration = Duration::from_secs(30);
+/// The same after a failure, which a new or mended Secret may end.
+const CREDENTIALS_RETRY: Duration = Duration::from_secs(3);
 /// One number takes far less, so a longer reply holds too many series.
 const LONGEST_REPLY: usize = 256 * 1024;
 const KEYS: [&str; 7] = ["token", "username", "password", "ca.crt", "tls.crt", "tls.key", "tenant"];
@@ -52,10 +54,34 @@ impl Prometheus {
         let address = allowed(&self.allowed, address)?;
         let secret = secret.map(|name| Key::new(namespace.clone(), name.clone()));
         let (key, open) = ((address.to_owned(), secret.clone()), self.open(address, secret));
-        let session = self.sessions.get(key, CREDENTIALS_LIFETIME, open).await?;
-        let request = session.client.get(format!("{address}/api/v1/query?query={}", encode(query)));
+        let answer = match self.sessions.get(key.clone(), CREDENTIALS_LIFETIME, open).await {
+            Ok(session) => session.ask(address, query).await,
+            Err(error) => Err(error),
+        };
+        if answer.is_err() && key.1.is_some() {
+            self.sessions.doubt(&key, CREDENTIALS_RETRY);
+        }
+        answer
+    }
+
+    async fn open(&self, address: &str, secret: Option<Key>) -> Result<Arc<Session>, String> {
+        let credentials = match &secret {
+            None => Credentials::default(),
+            Some(key) => {
+                let read = self.api.get(&Resource::SECRETS.object(key)).await;
+                let read = read.map_err(|error| error.to_string()).and_then(Credentials::read);
+                read.map_err(|problem| format!("Secret {}: {problem}", key.name))?
+            }
+        };
+        Ok(Arc::new(Session { client: credentials.client(address)?, credentials }))
+    }
+}
+
+impl Session {
+    async fn ask(&self, address: &str, query: &str) -> Result<i64, String> {
+        let request = self.client.get(format!("{address}/api/v1/query?query={}", encode(query)));
         let unreachable = |error| format!("cannot reach Prometheus at {address}: {}", cause(error));
-        let response = session.credentials.sign(request)?.send().await.map_err(unreachable)?;
+        let response = self.credentials.sign(request)?.send().await.map_err(unreachable)?;
         let status = response.status();
         let body = read_body(response).await.map_err(unreachable)?.ok_or_else(|| {
             "the answer is far longer than one number; reduce it with sum() or max()".to_owned()
@@ -72,18 +98,6 @@ impl Prometheus {
             }
             (_, Err(error)) => Err(error.to_string()),
         }
-    }
-
-    async fn open(&self, address: &str, secret: Option<Key>) -> Result<Arc<Session>, String> {
-        let credentials = match &secret {
-            None => Credentials::default(),
-            Some(key) => {
-                let read = self.api.get(&Resource::SECRETS.object(key)).await;
-                let read = read.map_err(|error| error.to_string()).and_then(Credentials::read);
-                read.map_err(|problem| format!("Secret {}: {problem}", key.name))?
-            }
-        };
-        Ok(Arc::new(Session { client: credentials.client(address)?, credentials }))
     }
 }
 

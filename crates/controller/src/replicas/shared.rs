@@ -39,6 +39,14 @@ impl<K: Hash + Eq, V: Clone> Shared<K, V> {
         shared.result.get_or_init(|| read).await.clone()
     }
 
+    /// Forgets a result that has proved useless, unless its read began within `min_age`.
+    pub fn doubt(&self, key: &K, min_age: Duration) {
+        let reads = &mut lock(&self.state).reads;
+        if reads.get(key).is_some_and(|read| read.began.elapsed() >= min_age) {
+            reads.remove(key);
+        }
+    }
+
     fn join(&self, key: K, max_age: Duration, now: Instant) -> Arc<Read<V>> {
         let is_usable = |read: &Arc<Read<V>>, max_age| {
             let is_under_way = !read.result.initialized() && Arc::strong_count(read) > 1;
@@ -60,6 +68,8 @@ impl<K: Hash + Eq, V: Clone> Shared<K, V> {
 
 #[cfg(test)]
 mod tests {
+    use futures::FutureExt;
+
     use super::*;
 
     const SECOND: Duration = Duration::from_secs(1);
@@ -74,6 +84,27 @@ mod tests {
         assert!(joins("a", 1, 3) && !joins("b", 1, 3));
         first.result.set(7).unwrap();
         assert!(joins("a", 4, 3) && !joins("a", 1, 3));
+    }
+
+    #[tokio::test]
+    async fn a_doubted_result_is_read_again_unless_it_is_new() {
+        let (hour, shared) = (3600 * SECOND, Shared::<&str, u32>::new(3600 * SECOND));
+        let get = |fresh| shared.get("a", hour, async move { fresh });
+        assert_eq!(get(1).await, 1);
+        shared.doubt(&"a", hour);
+        assert_eq!(get(2).await, 1);
+        shared.doubt(&"a", Duration::ZERO);
+        assert_eq!(get(3).await, 3);
+    }
+
+    #[tokio::test]
+    async fn a_read_that_its_first_asker_gives_up_is_made_by_the_next() {
+        let shared = Shared::<&str, u32>::new(SECOND);
+        let mut first = Box::pin(shared.get("a", SECOND, std::future::pending()));
+        let mut second = Box::pin(shared.get("a", SECOND, async { 2 }));
+        assert!((&mut first).now_or_never().is_none() && (&mut second).now_or_never().is_none());
+        drop(first);
+        assert_eq!(second.await, 2);
     }
 
     #[test]

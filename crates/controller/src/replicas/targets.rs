@@ -14,7 +14,8 @@ use super::discovery::Discovery;
 use super::lanes::Lanes;
 use crate::api::{Api, ApiError, encode};
 
-/// The calls in flight for each API group, since a slow webhook holds up only its own.
+/// The reads in flight for each API group, and the writes, so that a slow webhook holds up only
+/// what it is called for.
 const AT_ONCE: usize = 32;
 
 pub struct Targets {
@@ -44,7 +45,7 @@ impl Targets {
 
     pub async fn read(&self, namespace: &str, target: &TargetId) -> Result<Scale, String> {
         let path = self.path(namespace, target).await?;
-        let _place = self.lanes.enter(target.group.to_string()).await;
+        let _place = self.lanes.enter(format!("read {}", target.group)).await;
         match self.api.get(&path).await {
             Ok(WireScale { spec, status }) => Ok(Scale {
                 replicas: spec.replicas,
@@ -63,7 +64,7 @@ impl Targets {
             Ok(path) => path,
             Err(error) => return Outcome::Refused(error),
         };
-        let _place = self.lanes.enter(target.group.to_string()).await;
+        let _place = self.lanes.enter(format!("write {}", target.group)).await;
         match self.api.write(Method::PATCH, &path, &json!({"spec": {"replicas": replicas}})).await {
             Ok(()) => Outcome::Done,
             Err(error) if error.may_have_acted() => Outcome::Doubtful(error.to_string()),
