@@ -41,7 +41,8 @@ impl Run {
             let values = matches.get_many::<String>(flag.name).unwrap_or_default();
             let overridden = if flag.is_repeatable { 0 } else { values.len().saturating_sub(1) };
             for text in values.skip(overridden) {
-                let blame = |reason| Failure::usage(format!("--{}={text}: {reason}", flag.name));
+                let shown = quotable(text);
+                let blame = |reason| Failure::usage(format!("--{}={shown}: {reason}", flag.name));
                 flag.apply(&mut draft, text).map_err(blame)?;
             }
         }
@@ -50,6 +51,11 @@ impl Run {
         checks::warn_of_idle_flags(&mut draft, &given);
         Ok(draft.finish())
     }
+}
+
+/// An argument as an error may repeat it. A URL can hold a password before `@` or a token after `?`.
+fn quotable(text: &str) -> &str {
+    if text.contains(['@', '?']) { "(hidden)" } else { text }
 }
 
 /// Adds every flag to a command, which expects them as [`respell`] writes them.

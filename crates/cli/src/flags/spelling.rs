@@ -1,6 +1,6 @@
 //! Rewrites the many spellings that Go programs accept as `--name=value`.
 
-use super::{read, table};
+use super::{quotable, read, table};
 use crate::failure::Failure;
 use crate::suggest::did_you_mean;
 
@@ -51,6 +51,7 @@ fn split(argument: &str) -> Option<(String, Option<&str>)> {
 }
 
 fn stray(argument: &str) -> Failure {
+    let argument = quotable(argument);
     Failure::usage(format!(
         "unexpected argument {argument:?}; flags look like --name=value, and a command comes first"
     ))
@@ -66,5 +67,5 @@ fn unknown(name: &str) -> Failure {
     let known = table::all().flat_map(|flag| [Some(flag.name), flag.alias]).flatten();
     let hint = did_you_mean(name, known, "--");
     let hint = hint.unwrap_or_else(|| "`bellows run --help` lists the flags".to_owned());
-    Failure::usage(format!("unknown flag --{name}; {hint}"))
+    Failure::usage(format!("unknown flag --{}; {hint}", quotable(name)))
 }

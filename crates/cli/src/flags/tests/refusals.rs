@@ -24,6 +24,20 @@ fn a_wrong_group_is_named_with_its_mend() {
 }
 
 #[test]
+fn credentials_in_a_refused_address_are_not_repeated() {
+    for flags in [
+        "--prometheus-address=http://reader:hunter2@prometheus",
+        "--prometheus-address reader:hunter2@prometheus",
+        "--prometheus-address=http://prometheus?token=hunter2",
+        "--prometheus-address= http://reader:hunter2@prometheus",
+        "--prometheus-address:http://reader:hunter2@prometheus",
+    ] {
+        let error = parse(&format!("{BASE} {flags}")).unwrap_err();
+        assert!(error.contains("(hidden)") && !error.contains("hunter2"), "{error}");
+    }
+}
+
+#[test]
 fn values_out_of_range_are_refused() {
     assert_refused(&[
         ("--scale-down-utilization-threshold=50", "from 0 to 1"),
