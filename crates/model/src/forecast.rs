@@ -13,7 +13,7 @@ pub struct Forecast {
     pub selector: Selector,
     /// The count that it has been given so far.
     pub replicas: u32,
-    /// When each higher count will be written, in order. The last is the recommendation.
+    /// When each higher count will be written, in order. None is above the recommendation.
     pub steps: Vec<(Time, u32)>,
     /// When it lapses, unless it is given again.
     pub expires: Time,

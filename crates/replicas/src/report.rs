@@ -82,9 +82,16 @@ impl Report {
             (LIMITED, Truth::True),
             (ABLE, Truth::True),
         ];
-        let found = telling.into_iter().find_map(|(of_type, status)| {
+        let found = telling.into_iter().filter_map(|(of_type, status)| {
             conditions.iter().find(|it| it.r#type == of_type && it.status == status)
         });
-        found.map(|condition| condition.reason.clone())
+        // A wrong spec leaves the other conditions stale, and a shadow must not hide a failure.
+        let urgency = |condition: &&Condition| match condition.reason.as_str() {
+            "InvalidSpec" => 0,
+            "ShadowMode" => 2,
+            _ if condition.status == Truth::False => 1,
+            _ => 3,
+        };
+        found.min_by_key(urgency).map(|condition| condition.reason.clone())
     }
 }

@@ -128,8 +128,7 @@ impl Worker {
         };
         self.check_orders()?;
         if let Some(write) = self.decide(rules, orders, &scale, &replies) {
-            // Once the intent is stored, a crash cannot hide this write from the rate limits.
-            self.store_status(orders).await?;
+            self.store_intent(orders).await?;
             self.check_orders()?;
             let outcome = world.targets.write(&namespace, &rules.target, write.to).await;
             if outcome == Outcome::Done {
@@ -147,9 +146,13 @@ impl Worker {
         // A long list is waited for first, so that no count is chosen from old readings.
         world.check_sight().await.map_err(Reason::Blind)?;
         let scale = world.targets.read(namespace, &rules.target).await;
-        let selector = scale.as_ref().ok().and_then(|scale| scale.pods().ok());
-        lock(&world.drivers).set_selector(&self.driver, selector);
-        let scale = scale.map_err(Reason::ScaleUnread)?;
+        let scale = scale.map_err(|error| {
+            lock(&world.drivers).set_selector(&self.driver, None);
+            Reason::ScaleUnread(error)
+        })?;
+        if let Some(selector) = rules.selector_in_use(&scale) {
+            lock(&world.drivers).set_selector(&self.driver, Some(selector));
+        }
 
         let (queries, max_age) = (rules.queries(&scale), rules.sync_period / 3);
         let reads = queries.iter().map(|query| async move {
@@ -189,10 +192,23 @@ impl Worker {
         if self.orders.has_changed().unwrap_or(true) { Err(Superseded) } else { Ok(()) }
     }
 
-    /// A status that cannot be written stops no scaling, unless that is because the object is gone.
+    /// Stores the history alone, so that a crash cannot hide the coming write from the rate limits
+    /// and no condition tells of a pass that has not ended.
+    async fn store_intent(&mut self, orders: &Orders) -> Result<(), Superseded> {
+        let status = self.scaler.status(orders.generation);
+        let shown = self.stored.clone().unwrap_or_else(|| status.clone());
+        self.store(Status { history: status.history, ..shown }).await
+    }
+
     async fn store_status(&mut self, orders: &Orders) -> Result<(), Superseded> {
-        let (key, status) = (&self.driver.key, self.scaler.status(orders.generation));
-        self.world.board.autoscalers().show(key, &status);
+        let status = self.scaler.status(orders.generation);
+        self.world.board.autoscalers().show(&self.driver.key, &status);
+        self.store(status).await
+    }
+
+    /// A status that cannot be written stops no scaling, unless that is because the object is gone.
+    async fn store(&mut self, status: Status) -> Result<(), Superseded> {
+        let key = &self.driver.key;
         if self.world.is_dry_run || self.stored.as_ref() == Some(&status) {
             return Ok(());
         }
