@@ -53,9 +53,7 @@ impl<'a> Sampled<'a> {
             let value = match container {
                 Some(name) => {
                     let found = pod.containers.iter().find(|(known, _)| known == name);
-                    let lacking =
-                        || Failure::NoContainer { pod: pod.pod.clone(), container: name.clone() };
-                    found.ok_or_else(lacking)?.1.get(resource)
+                    found.and_then(|(_, amounts)| amounts.get(resource))
                 }
                 None if pod.containers.is_empty() => None,
                 None => sum(pod.containers.iter(), resource).ok(),
@@ -63,7 +61,10 @@ impl<'a> Sampled<'a> {
             let sample = |value| (&*pod.pod, Sample { value, from: pod.at - pod.window });
             samples.extend(value.map(sample));
         }
-        Ok(Self { samples, resource, container })
+        match container {
+            Some(name) if samples.is_empty() => Err(Failure::NoContainer(name.clone())),
+            _ => Ok(Self { samples, resource, container }),
+        }
     }
 
     pub fn values(values: &'a [(Name, i64)], context: Context<'_>) -> Result<Self, Failure> {

@@ -6,7 +6,7 @@ use bellows_model::{Member, Name, Phase, Time};
 use crate::amount::{count, decimal, show};
 use crate::metric::{Metric, PodGoal, Source, WholeGoal};
 use crate::per_pod::{Sampled, per_pod};
-use crate::{Answer, Rules, Scale};
+use crate::{Answer, Query, Rules, Scale};
 
 /// Why a metric gives no count.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,8 +19,8 @@ pub enum Failure {
     NoPods,
     #[error("no ready pod has a sample yet")]
     NoSamples,
-    #[error("the sample of pod {pod} lacks the container {container}")]
-    NoContainer { pod: Name, container: Name },
+    #[error("no pod has a sample for the container {0}; check its name")]
+    NoContainer(Name),
     #[error("pod {pod} requests no {resource}{place}; add a request, or target an averageValue")]
     NoRequest { pod: Name, place: String, resource: Name },
     #[error("the sampled pods request none of it; add a request, or target an averageValue")]
@@ -71,11 +71,14 @@ impl Metric {
                 per_pod(Sampled::values(values, context)?, PodGoal::Average(*average), context)
             }
             (Source::Whole { goal: None, .. }, _) => Err(Failure::WrongTarget),
-            (Source::Whole { goal: Some(goal), .. }, Some(Answer::Values(values))) => {
+            (Source::Whole { goal: Some(goal), query }, Some(Answer::Values(values))) => {
                 let sum = values.iter().map(|(_, value)| *value).reduce(i64::saturating_add);
                 let value = sum.ok_or(Failure::Empty)?;
                 let proposal = match *goal {
                     WholeGoal::Value(target) => by_value(value, target, context)?,
+                    WholeGoal::Average(target) if seems_to_overflow(query, values, context) => {
+                        by_overflow(target, context)
+                    }
                     WholeGoal::Average(target) => by_average(value, target, context),
                 };
                 Ok(Proposal { is_active: value > self.activation, ..proposal })
@@ -119,6 +122,21 @@ fn by_value(value: i64, target: i64, context: Context<'_>) -> Result<Proposal, F
         figures: format!("{}/{}", decimal(value), decimal(target)),
         is_active: false,
     })
+}
+
+/// Kubernetes takes an External sum that is ever below zero, as it adds up, for an overflow.
+fn seems_to_overflow(query: &Query, values: &[(Name, i64)], context: Context<'_>) -> bool {
+    let add = |sum: i64, (_, value): &(Name, i64)| sum.checked_add(*value).filter(|it| *it >= 0);
+    let applies = matches!(query, Query::External { .. }) && !context.rules.is_corrected;
+    applies && values.iter().try_fold(0, add).is_none()
+}
+
+fn by_overflow(target: i64, context: Context<'_>) -> Proposal {
+    Proposal {
+        current: Current { average_value: Some(show(i64::MAX).into()), ..Current::default() },
+        figures: format!("overflow/{} (avg)", decimal(target)),
+        ..by_average(i64::MAX, target, context)
+    }
 }
 
 fn by_average(value: i64, target: i64, context: Context<'_>) -> Proposal {

@@ -21,6 +21,8 @@ pub(crate) const FALLBACK: &str = "Fallback";
 pub enum Reason {
     ScaleRead,
     ScaleUnread(String),
+    BadSelector(SelectorError),
+    SelectorOperator(String),
     Ready,
     HeldDown { wanted: u32, stable: u32, window: Duration },
     HeldUp { wanted: u32, stable: u32, window: Duration },
@@ -34,7 +36,6 @@ pub enum Reason {
     Disabled,
     InvalidSpec(SpecError),
     NoSelector,
-    BadSelector(SelectorError),
     Ambiguous(Driver),
     MetricFailed { of_type: MetricType, label: String, failure: Failure },
     Paused(Option<u32>),
@@ -80,7 +81,9 @@ impl Reason {
     pub fn name(&self) -> &'static str {
         match self {
             Self::ScaleRead => "SucceededGetScale",
-            Self::ScaleUnread(_) => "FailedGetScale",
+            Self::ScaleUnread(_) | Self::BadSelector(_) | Self::SelectorOperator(_) => {
+                "FailedGetScale"
+            }
             Self::Ready => "ReadyForNewScale",
             Self::HeldDown { .. } => "ScaleUpStabilized",
             Self::HeldUp { .. } => "ScaleDownStabilized",
@@ -92,7 +95,7 @@ impl Reason {
             Self::Measured(_) => "ValidMetricFound",
             Self::Disabled => "ScalingDisabled",
             Self::InvalidSpec(_) => "InvalidSpec",
-            Self::NoSelector | Self::BadSelector(_) => "InvalidSelector",
+            Self::NoSelector => "InvalidSelector",
             Self::Ambiguous(_) => "AmbiguousSelector",
             Self::MetricFailed { of_type, .. } => match of_type {
                 MetricType::Resource => "FailedGetResourceMetric",
@@ -168,6 +171,11 @@ impl fmt::Display for Reason {
                  controller must fill that in"
             ),
             Self::BadSelector(error) => write!(f, "the selector of the target's scale: {error}"),
+            Self::SelectorOperator(selector) => write!(
+                f,
+                "the selector of the target's scale is {selector:?}; write it with in or notin, \
+                 instead of !=, < or >"
+            ),
             Self::Ambiguous(other) => write!(
                 f,
                 "{other} scales another target by some of the same pods; give the two targets \

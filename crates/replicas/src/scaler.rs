@@ -57,6 +57,11 @@ impl Scaler {
 
     /// Chooses the count. The status then holds the intent to write it, and should be stored first.
     pub fn decide(&mut self, rules: &Rules, scene: &Scene<'_>, now: Time) -> Option<Write> {
+        if let Some(reason) = scene.scale.pods().err().filter(|it| *it != Reason::NoSelector) {
+            // To Kubernetes, a scale with such a selector is no scale at all.
+            self.stall(rules, reason, now);
+            return None;
+        }
         let current = scene.scale.replicas;
         self.begin(rules, now);
         self.history.begin(current, now);

@@ -21,6 +21,10 @@ impl Scale {
     pub fn pods(&self) -> Result<Selector, Reason> {
         match self.selector.as_str() {
             "" => Err(Reason::NoSelector),
+            // Kubernetes reads it as a LabelSelector, which has none of these operators.
+            text if text.contains("!=") || text.contains(['<', '>']) => {
+                Err(Reason::SelectorOperator(text.to_owned()))
+            }
             text => text.parse().map_err(Reason::BadSelector),
         }
     }
@@ -62,9 +66,15 @@ pub enum Outcome {
 }
 
 impl Rules {
+    /// The selector by which a pass over this scale picks pods, if it gets that far. Only such a
+    /// selector can make another ambiguous, and it does so until the next.
+    pub fn selector_in_use(&self, scale: &Scale) -> Option<Selector> {
+        scale.pods().ok().filter(|_| self.without_metrics(scale.replicas).is_none())
+    }
+
     /// What must be read for each metric, if anything.
     pub fn queries(&self, scale: &Scale) -> Vec<Option<Query>> {
-        let pods = scale.pods().ok().filter(|_| self.without_metrics(scale.replicas).is_none());
+        let pods = self.selector_in_use(scale);
         let is_asleep = self.is_asleep(scale.replicas);
         let query = |metric: &Metric| {
             let is_wanted = metric.can_wake() || !is_asleep;

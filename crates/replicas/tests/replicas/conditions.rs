@@ -73,6 +73,20 @@ fn a_failing_source_is_named_and_the_count_stays() {
 }
 
 #[test]
+fn the_state_names_a_fault_before_shadow_mode() {
+    let mut world = queue(4, 60).with(json!({"mode": "Shadow"}));
+    world.pass();
+    assert_eq!(world.status().state.unwrap(), "ShadowMode");
+    world.break_metric("queue").pass();
+    assert_eq!(world.status().state.unwrap(), "FailedGetExternalMetric");
+
+    world.has_target = false;
+    world.pass();
+    world.edit(json!({"behavior": {"scaleUp": {"tolerance": "much"}}})).pass();
+    assert_eq!(world.status().state.unwrap(), "InvalidSpec");
+}
+
+#[test]
 fn a_failed_metric_keeps_its_place_among_the_readings() {
     let spec = json!({"metrics": [external("broken"), cpu()]});
     let mut world = by_cpu(4, &[(4, pod().using(750))]).with(spec);
@@ -94,13 +108,32 @@ fn a_missing_target_is_named_and_other_conditions_stay() {
 }
 
 #[test]
-fn a_selector_that_is_empty_or_wrong_stops_scaling() {
-    for (selector, event) in [("", "SelectorRequired"), ("app in web)", "InvalidSelector")] {
-        let mut world = queue(4, 80);
+fn an_empty_selector_stops_scaling() {
+    let mut world = queue(4, 80);
+    world.scale.selector.clear();
+    assert_eq!(world.pass(), 4);
+    assert_eq!(world.condition("ScalingActive"), "False InvalidSelector");
+    assert_eq!(world.event_names(), ["SelectorRequired", "FailedComputeMetricsReplicas"]);
+}
+
+#[test]
+fn a_selector_that_kubernetes_cannot_read_counts_as_an_unread_scale() {
+    for selector in ["app in web)", "app!=db", "tier>1"] {
+        let mut world = queue(200, 80);
         world.scale.selector = selector.into();
-        assert_eq!(world.pass(), 4);
-        assert_eq!(world.condition("ScalingActive"), "False InvalidSelector");
-        assert_eq!(world.event_names(), [event, "FailedComputeMetricsReplicas"]);
+        assert_eq!(world.pass(), 200);
+        assert_eq!(world.condition("AbleToScale"), "False FailedGetScale");
+        assert!(world.message("AbleToScale").contains(selector));
+        assert_eq!(world.event_names(), ["FailedGetScale"]);
+    }
+}
+
+#[test]
+fn a_selector_is_in_use_only_in_a_pass_that_reads_metrics() {
+    for (replicas, is_in_use) in [(0, false), (4, true), (200, false)] {
+        let world = queue(replicas, 80);
+        let selector = world.rules.unwrap().selector_in_use(&world.scale);
+        assert_eq!(selector.is_some(), is_in_use, "{replicas}");
     }
 }
 

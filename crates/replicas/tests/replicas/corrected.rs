@@ -68,11 +68,21 @@ fn a_foreign_pod_that_is_busy_counts_only_in_exact() {
 }
 
 #[test]
-fn a_foreign_pod_that_lacks_the_container_stops_scaling_only_in_exact() {
+fn a_foreign_pod_that_lacks_the_container_counts_as_missing_only_in_exact() {
     let job = Pod { container: "task".into(), ..pod().owned_by("Job", "migrate").using(10) };
     let spec = json!({"metrics": [cpu_of("app")]});
-    let make = || by_cpu(4, &[(4, pod().using(750)), (1, job.clone())]).with(spec.clone());
-    assert_eq!(both(make, World::pass), [4, 6]);
+    let make = || by_cpu(4, &[(4, pod().using(100)), (1, job.clone())]).with(spec.clone());
+    assert_eq!(both(make, World::pass), [3, 1]);
+}
+
+#[test]
+fn an_external_sum_that_dips_below_zero_asks_for_the_most_only_in_exact() {
+    let make = || {
+        let mut world = queue(50, 0);
+        world.series.insert("queue".into(), vec![-5000, 35_000]);
+        world
+    };
+    assert_eq!(both(make, World::pass), [100, 3]);
 }
 
 #[test]

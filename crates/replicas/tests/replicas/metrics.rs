@@ -3,7 +3,7 @@
 use bellows_model::Phase;
 use serde_json::json;
 
-use crate::build::{cpu, cpu_of, external, external_value, pod};
+use crate::build::{Pod, cpu, cpu_of, external, external_value, pod};
 use crate::world::{by_cpu, queue};
 
 #[test]
@@ -152,5 +152,12 @@ fn a_container_metric_reads_only_its_container() {
 
     let mut world = busy().with(json!({"metrics": [cpu_of("proxy")]}));
     assert_eq!(world.pass(), 4);
-    assert!(world.message("ScalingActive").contains("lacks the container proxy"));
+    assert!(world.message("ScalingActive").contains("for the container proxy"));
+}
+
+#[test]
+fn a_sample_without_the_container_counts_as_missing() {
+    let other = Pod { container: "task".into(), ..pod().using(10) };
+    let world = by_cpu(4, &[(3, pod().using(100)), (1, other)]);
+    assert_eq!(world.with(json!({"metrics": [cpu_of("app")]})).pass(), 3);
 }
