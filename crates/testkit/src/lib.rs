@@ -32,6 +32,7 @@ mod bellows;
 pub mod binaries;
 mod cloud;
 mod cluster;
+mod dice;
 mod kind;
 mod kubelets;
 mod manifests;
@@ -54,6 +55,7 @@ pub use self::cloud::{Call, Cloud, Fault, Group, Machine, Order, Release, Status
 pub use self::cluster::{
     Cluster, Component, Event, Rights, ScaleCall, ScaleLog, User, rule, widget_crd,
 };
+pub use self::dice::Dice;
 pub use self::kind::Kind;
 pub use self::kubelets::Kubelets;
 pub use self::manifests::{PodBuilder, config_map, namespace, pod, priority_class, quota, secret};

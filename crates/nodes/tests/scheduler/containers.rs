@@ -2,11 +2,11 @@
 //!
 //! Amounts come in coarse steps, so that a pod often needs exactly what is free, or one step more.
 
+use bellows_testkit::Dice;
 use bellows_testkit::Kind;
 use bellows_testkit::objects::items;
 use serde_json::{Value, json};
 
-use crate::dice::Dice;
 use crate::draft::{Draft, push};
 
 const RUNTIME: &str = "sandbox";

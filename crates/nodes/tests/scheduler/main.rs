@@ -9,7 +9,6 @@
 //! `BELLOWS_DIFFERENTIAL_SEED` is the seed of the first cluster; each further one takes the next.
 
 mod containers;
-mod dice;
 mod draft;
 mod neighbours;
 mod nodes;

@@ -1,10 +1,10 @@
 //! Random rules about other pods: affinity, anti-affinity and spread.
 
 use bellows_model::keys::{HOSTNAME, ZONE};
+use bellows_testkit::Dice;
 use bellows_testkit::Kind;
 use serde_json::{Value, json};
 
-use crate::dice::Dice;
 use crate::draft::Draft;
 use crate::nodes::{RACK, expression};
 

@@ -1,11 +1,11 @@
 //! Random nodes, and the rules by which pods choose among them.
 
 use bellows_model::keys::{BETA_REGION, BETA_ZONE, HOSTNAME, REGION, UNSCHEDULABLE, ZONE};
+use bellows_testkit::Dice;
 use bellows_testkit::Kind;
 use serde_json::{Value, json};
 
 use crate::containers::allocatable;
-use crate::dice::Dice;
 use crate::draft::Draft;
 
 /// A cluster has the first three or more, so some names point nowhere.

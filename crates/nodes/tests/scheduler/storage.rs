@@ -3,11 +3,11 @@
 //! No controller runs, so each claim stays in the state that it is given.
 
 use bellows_model::keys::{BETA_REGION, BETA_ZONE, REGION, ZONE};
+use bellows_testkit::Dice;
 use bellows_testkit::Kind;
 use bellows_testkit::objects::name;
 use serde_json::{Value, json};
 
-use crate::dice::Dice;
 use crate::draft::{Draft, push};
 use crate::nodes::{self, LABELS, NODES, ZONES};
 

@@ -1,10 +1,9 @@
 //! One random cluster, and the pods that probe it.
 
-use bellows_testkit::{Cluster, Kind};
+use bellows_testkit::{Cluster, Dice, Kind};
 use futures::future::join_all;
 use serde_json::json;
 
-use crate::dice::Dice;
 use crate::draft::Draft;
 use crate::neighbours::{self, NAMESPACES};
 use crate::nodes::{self, NODES};

@@ -1,6 +1,7 @@
 //! Names one figure that the metrics APIs serve.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -89,6 +90,18 @@ impl Series {
     pub fn sampled(mut self, at: Timestamp, window: Duration) -> Self {
         self.sampled = Some((at, window));
         self
+    }
+}
+
+impl fmt::Display for Series {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Subject { name, app, container, resource, labels, .. } = &self.subject;
+        write!(out, "{}", self.metric)?;
+        for part in [app, name, container, resource].into_iter().filter(|it| !it.is_empty()) {
+            write!(out, " {part}")?;
+        }
+        labels.iter().try_for_each(|(key, value)| write!(out, " {key}={value}"))?;
+        self.sampled.map_or(Ok(()), |(at, _)| write!(out, " at {at}"))
     }
 }
 

@@ -5,13 +5,16 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
+/// The source of every choice in a random test.
 pub struct Dice(StdRng);
 
 impl Dice {
+    /// The same seed gives the same choices.
     pub fn new(seed: u64) -> Self {
         Self(StdRng::seed_from_u64(seed))
     }
 
+    /// True so many times in a hundred.
     pub fn chance(&mut self, percent: u32) -> bool {
         self.between(1, 100) <= percent
     }
@@ -21,11 +24,12 @@ impl Dice {
         self.0.random_range(least..=most)
     }
 
-    /// From one to `most`, but mostly few: many rules at once would refuse nearly every node.
+    /// From one to `most`, but mostly few: among many rules, the strictest hides the rest.
     fn few(&mut self, most: u32) -> u32 {
         self.between(1, most).min(self.between(1, most))
     }
 
+    /// One of the choices.
     pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices[self.0.random_range(0..choices.len())].clone()
     }
