@@ -1,18 +1,16 @@
 //! A handle on a running `bellows`.
 
-use std::fs;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
+use crate::Usage;
 use crate::User;
 use crate::process::{Process, Scope, free_port};
 use crate::wait::{Deadline, OrFail};
 
-/// Linux reports CPU time in hundredths of a second, whatever its own tick is.
-const TICKS_PER_SECOND: f64 = 100.0;
 const LINES_SHOWN: usize = 200;
 
 /// A `bellows` process. Dropping this kills it and prints the end of its log, which the test
@@ -132,24 +130,12 @@ impl Bellows {
 
     /// The CPU time that it has used, in user and kernel mode.
     pub fn cpu_seconds(&self) -> f64 {
-        let stat = self.proc_file("stat");
-        // Fields 14 and 15; the second field, in brackets, may hold spaces.
-        let after_name = stat.rsplit(')').next().unwrap_or_default();
-        let ticks = after_name.split_whitespace().skip(11).take(2).map(str::parse::<f64>);
-        ticks.sum::<Result<f64, _>>().or_fail() / TICKS_PER_SECOND
+        Usage::of_process(self.process.id()).or_fail().cpu_seconds
     }
 
     /// The most memory that it has had resident.
     pub fn peak_rss_mib(&self) -> f64 {
-        let status = self.proc_file("status");
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-        let kib = line.and_then(|line| line.split_whitespace().next()?.parse::<f64>().ok());
-        kib.context("bellows has exited, so its peak memory is unknown").or_fail() / 1024.0
-    }
-
-    fn proc_file(&self, name: &str) -> String {
-        let path = format!("/proc/{}/{name}", self.process.id());
-        fs::read_to_string(&path).with_context(|| format!("cannot read {path}")).or_fail()
+        Usage::of_process(self.process.id()).or_fail().peak_mib
     }
 }
 

@@ -43,6 +43,7 @@ mod process;
 mod python;
 mod prometheus;
 mod stage;
+mod usage;
 mod wait;
 
 pub use http::Method;
@@ -63,4 +64,5 @@ pub use self::metrics::{MetricsApis, Series, USAGE};
 pub use self::prometheus::Prometheus;
 pub use self::python::Python;
 pub use self::stage::{QUICK_SCALE_DOWN, Stage};
+pub use self::usage::Usage;
 pub use self::wait::{consistently, eventually, eventually_eq};

@@ -16,7 +16,6 @@ mod report;
 mod rig;
 mod scale;
 mod trace;
-mod usage;
 mod workload;
 
 use std::time::Duration;

@@ -4,14 +4,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use bellows_testkit::{Component, Kind, MetricsApis, Series, Value, json, pod};
+use bellows_testkit::{Component, Kind, MetricsApis, Series, Usage, Value, json, pod};
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::Options;
 use super::gaps::Gaps;
 use super::report::{Figure, Outcome, Unit};
 use super::rig::{CREATIONS_AT_ONCE, Rig};
-use super::usage::Usage;
 use crate::load;
 
 const GOAL_MORE_MIB: f64 = 50.0;

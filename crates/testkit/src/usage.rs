@@ -7,13 +7,17 @@ use anyhow::{Context, Result};
 /// Linux reports CPU time in hundredths of a second, whatever its own tick is.
 const TICKS_PER_SECOND: f64 = 100.0;
 
+/// Read from Linux's `/proc`.
 #[derive(Clone, Copy)]
 pub struct Usage {
+    /// Its CPU time, in user and kernel mode.
     pub cpu_seconds: f64,
+    /// The most memory that it has had resident.
     pub peak_mib: f64,
 }
 
 impl Usage {
+    /// That of a process that is still running.
     pub fn of_process(id: u32) -> Result<Self> {
         let read = |name| fs::read_to_string(format!("/proc/{id}/{name}"));
         let (stat, status) = (read("stat")?, read("status")?);
