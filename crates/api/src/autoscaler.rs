@@ -39,6 +39,7 @@ pub(crate) fn definition() -> Definition {
         description: "Sets a workload's replicas from metrics, as a HorizontalPodAutoscaler does.",
         short_name: "bas",
         category: "bellows",
+        longest_name: None,
         spec: structural::<Spec>(),
         status: Some(structural::<Status>()),
         scale: None,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::autoscaler;
+use crate::{autoscaler, osgym};
 
 /// The names under which a kind is served.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,13 +17,17 @@ pub struct Identity {
 impl Identity {
     /// The `apiVersion` of its objects.
     pub fn api_version(&self) -> String {
-        format!("{}/{}", self.group, self.version)
+        match self.group {
+            "" => self.version.to_owned(),
+            group => format!("{group}/{}", self.version),
+        }
     }
 }
 
 /// Every CRD that Bellows serves.
 pub fn crds() -> Vec<Value> {
-    vec![autoscaler::definition().into_crd()]
+    let all = std::iter::once(autoscaler::definition()).chain(osgym::definitions());
+    all.map(Definition::into_crd).collect()
 }
 
 /// What a namespaced kind's CRD is made from.
@@ -32,6 +36,7 @@ pub(crate) struct Definition {
     pub description: &'static str,
     pub short_name: &'static str,
     pub category: &'static str,
+    pub longest_name: Option<u32>,
     pub spec: Value,
     pub status: Option<Value>,
     /// The paths of the scale subresource.
@@ -62,6 +67,10 @@ impl Definition {
             "metadata": {"type": "object"},
             "spec": self.spec,
         });
+        if let Some(longest) = self.longest_name {
+            fields["metadata"]["properties"] =
+                json!({"name": {"type": "string", "maxLength": longest}});
+        }
         let mut subresources = json!({});
         if let Some(status) = self.status {
             fields["status"] = status;

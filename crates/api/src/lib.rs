@@ -10,10 +10,11 @@
 pub mod autoscaler;
 mod common;
 mod crd;
+pub mod osgym;
 mod schema;
 
 pub use common::{
-    Condition, LabelSelector, Metadata, NameReference, OwnerReference, Quantity, SelectorOperator,
-    SelectorRequirement, Timestamp, Truth,
+    Condition, FreeForm, LabelSelector, Metadata, NameReference, OwnerReference, Quantity,
+    SelectorOperator, SelectorRequirement, Timestamp, Truth,
 };
 pub use crd::{Identity, crds};

@@ -7,6 +7,7 @@
 //!                                         +--Status, Notice--> report --> status, events,
 //!                                                                         /metrics, /health-check
 //! replicas: a task for each Autoscaler --Forecast--> the engine
+//! pools: watches of their own --jobs--> sandboxes and claims; --Forecast--> the engine
 //! lease --deadline--> the fence that every write and every order must pass
 //! ```
 
@@ -20,10 +21,12 @@ mod inbox;
 mod lease;
 mod options;
 mod pauses;
+mod pools;
 mod priorities;
 mod replicas;
 mod report;
 mod run;
+mod shared;
 mod store;
 mod watch;
 

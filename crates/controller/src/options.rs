@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bellows_engine::Settings;
+use bellows_pools::manifests::Network;
 use bellows_replicas::Defaults;
 
 /// How to reach the API server. What is left out is found as kubectl finds it.
@@ -68,4 +69,6 @@ pub struct Options {
     pub autoscalers: Defaults,
     /// The base URLs that Autoscalers may query, with no slash at the end.
     pub prometheus_addresses: Vec<String>,
+    /// Whom sandboxes may talk to; `None` to write no NetworkPolicy.
+    pub sandbox_network: Option<Network>,
 }

@@ -1,47 +1,9 @@
-//! Small clocks: the next deadline, the next retry, and the end of a burst.
+//! When to plan.
 
 use std::time::Duration;
 
 use bellows_model::Time;
-
-/// Answers whether deadlines have passed, and remembers the first that has not.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Alarm {
-    pub(crate) now: Time,
-    pub(crate) next: Option<Time>,
-}
-
-impl Alarm {
-    pub(crate) fn at(now: Time) -> Self {
-        Self { now, next: None }
-    }
-
-    pub(crate) fn passed(&mut self, deadline: Time) -> bool {
-        if deadline > self.now {
-            self.next = earliest(self.next, Some(deadline));
-        }
-        deadline <= self.now
-    }
-}
-
-pub(crate) fn earliest(a: Option<Time>, b: Option<Time>) -> Option<Time> {
-    a.into_iter().chain(b).min()
-}
-
-/// Pauses between tries that double.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Retry {
-    pub(crate) failures: u32,
-    pub(crate) not_before: Time,
-}
-
-impl Retry {
-    pub(crate) fn fail(&mut self, now: Time, first: Duration, longest: Duration) {
-        let pause = first.saturating_mul(2_u32.saturating_pow(self.failures));
-        self.not_before = now + pause.min(longest);
-        self.failures = self.failures.saturating_add(1);
-    }
-}
+pub(crate) use bellows_model::{Alarm, Retry, earliest};
 
 /// Pods that come closer together than this are a burst.
 const QUIET: Duration = Duration::from_millis(200);

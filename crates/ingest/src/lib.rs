@@ -14,6 +14,7 @@ mod hpa;
 mod metadata;
 pub mod metrics;
 mod node;
+mod part;
 mod pod;
 mod policy;
 mod selector;
@@ -29,6 +30,7 @@ use serde::Deserialize;
 pub use error::IngestError;
 pub use hpa::read_hpa;
 use metadata::{Identity, Metadata};
+pub use part::{read_addresses, read_part};
 pub use pod::read_member;
 
 /// One object, as it was read.

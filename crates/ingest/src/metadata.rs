@@ -43,6 +43,7 @@ wire_structs! {
         r#type: Text<'a>,
         pub status: Text<'a>,
         pub reason: Text<'a>,
+        pub message: Text<'a>,
         /// Left as text, since it is needed of only one condition.
         pub last_transition_time: Text<'a>,
     }

@@ -43,3 +43,5 @@ pub const COMMITTED: &str = "bellows.dev/removal-committed";
 pub const WAS_CORDONED: &str = "bellows.dev/was-cordoned";
 /// Pod annotation: the node that Bellows nominated, which tells its hint from the scheduler's own.
 pub const HINT: &str = "bellows.dev/hinted-node";
+/// Annotation: a hash of the spec that Bellows last wrote.
+pub const DIGEST: &str = "bellows.dev/digest";

@@ -8,6 +8,7 @@
 //! An object keeps only the fields that some decision needs, so two versions that differ in
 //! nothing else compare equal and cause no work.
 
+mod alarm;
 mod buffer;
 mod cluster;
 mod forecast;
@@ -17,6 +18,7 @@ mod labels;
 mod member;
 mod node;
 mod object;
+mod part;
 mod placement;
 mod pod;
 mod pod_index;
@@ -31,6 +33,7 @@ mod taint;
 mod time;
 mod workload;
 
+pub use alarm::{Alarm, Retry, earliest};
 pub use buffer::{Buffer, BufferSource, PodTemplate};
 pub use cluster::{Change, Cluster, NodeId, PodId};
 pub use forecast::Forecast;
@@ -39,6 +42,7 @@ pub use labels::{Labels, Operator, Requirement, Selector};
 pub use member::{Amounts, Member, Phase, Readiness, Requests, Usage};
 pub use node::{Node, without_scheme};
 pub use object::{Key, Kind, Namespace, Object};
+pub use part::{Host, Part, Problem};
 pub use placement::{HostPort, NodeSelector, NodeTerm, PodSelector, PodTerm, Spread};
 pub use pod::{ClaimUse, Owner, Pod, Role, SafeToEvict, Shape, Unmodelled, Verdict};
 pub use quantity::{Quantity, QuantityError};

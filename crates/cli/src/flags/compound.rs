@@ -124,6 +124,11 @@ pub fn all_interfaces() -> IpAddr {
     if has_both { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::UNSPECIFIED.into() }
 }
 
+pub fn range(text: &str) -> Read<ipnet::IpNet> {
+    text.parse()
+        .map_err(|_| "write one range like 203.0.113.0/24, or /32 for one address".to_owned())
+}
+
 /// A URL that paths are appended to. Credentials in it would reach events and logs.
 pub fn base_url(text: &str) -> Read<String> {
     let rest = text.strip_prefix("http://").or_else(|| text.strip_prefix("https://"));

@@ -7,6 +7,7 @@ use std::time::Duration;
 use bellows_controller::{Connection, Election, Options};
 use bellows_engine::{Consolidation, Settings};
 use bellows_nodes::Balancing;
+use bellows_pools::manifests::Network;
 
 use super::{Run, compound};
 use crate::command::{LEASE_NAME, NAMESPACE, STATUS_NAME};
@@ -25,6 +26,8 @@ pub struct Draft {
     pub prices: Option<PathBuf>,
     pub calls_a_second: Option<f32>,
     pub burst: u32,
+    pub shields_sandboxes: bool,
+    pub sandbox_network: Network,
     pub elect: bool,
     /// Its namespace is empty unless one is given.
     pub election: Election,
@@ -57,6 +60,7 @@ impl Default for Draft {
                 settings: Settings::default(),
                 autoscalers: bellows_replicas::Defaults::default(),
                 prometheus_addresses: Vec::new(),
+                sandbox_network: None,
             },
             provider: None,
             cloud_config: None,
@@ -65,6 +69,8 @@ impl Default for Draft {
             prices: None,
             calls_a_second: None,
             burst: 10,
+            shields_sandboxes: true,
+            sandbox_network: Network::default(),
             elect: true,
             election: Election {
                 name: LEASE_NAME.to_owned(),
@@ -112,6 +118,9 @@ impl Draft {
             self.settings().groups.clear();
         }
         self.options.election = self.takes_lease().then_some(self.election);
+        let network =
+            Network { home: self.options.namespace.clone(), ..self.sandbox_network.clone() };
+        self.options.sandbox_network = self.shields_sandboxes.then_some(network);
         self.options.connection.rate_limit = self.calls_a_second.map(|rate| (rate, self.burst));
         let settings = &mut self.options.settings;
         settings.scale_up.rules.balancing = self.balance.then_some(self.balancing);

@@ -4,6 +4,7 @@ mod autoscalers;
 mod consolidation;
 mod health;
 mod operation;
+mod pools;
 mod scale_down;
 mod scale_up;
 mod unsupported;
@@ -37,13 +38,14 @@ pub struct Flag {
 }
 
 /// The flags that have an effect, under their headings.
-pub const SECTIONS: [(&str, &[Flag]); 6] = [
+pub const SECTIONS: [(&str, &[Flag]); 7] = [
     ("Cloud and cluster", operation::FLAGS),
     ("Scale-up", scale_up::FLAGS),
     ("Nodes and failures", health::FLAGS),
     ("Scale-down", scale_down::FLAGS),
     ("Consolidation", consolidation::FLAGS),
     ("Autoscalers", autoscalers::FLAGS),
+    ("Sandbox pools", pools::FLAGS),
 ];
 
 /// The flags that are refused or have no effect.

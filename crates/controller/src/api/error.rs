@@ -89,6 +89,11 @@ impl ApiError {
         self.code() == Some(404)
     }
 
+    /// Whether it says that this object does not exist, and not that its kind is not served now.
+    pub fn says_missing(&self, name: &str) -> bool {
+        self.is_not_found() && self.to_string().contains(&format!("\"{name}\" not found"))
+    }
+
     pub fn is_conflict(&self) -> bool {
         self.code() == Some(409)
     }

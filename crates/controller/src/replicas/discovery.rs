@@ -6,8 +6,8 @@ use std::time::Duration;
 use bellows_model::Name;
 use serde::Deserialize;
 
-use super::shared::Shared;
 use crate::api::{Api, ApiError, Resources, encode};
+use crate::shared::Shared;
 
 /// How long an answer holds, and so how soon a new CRD or adapter is noticed.
 const LIFETIME: Duration = Duration::from_secs(5);

@@ -13,8 +13,8 @@ mod natives;
 mod objects;
 mod pass;
 mod prometheus;
-mod shared;
 mod sources;
+mod starts;
 mod targets;
 
 use std::panic::AssertUnwindSafe;
@@ -35,6 +35,7 @@ use self::discovery::Discovery;
 use self::natives::{Natives, Selectors};
 use self::objects::Objects;
 use self::sources::Sources;
+use self::starts::Starts;
 use self::targets::Targets;
 use crate::api::{Api, Resource};
 use crate::clock::Clock;
@@ -53,6 +54,7 @@ struct World {
     defaults: Defaults,
     is_dry_run: bool,
     clock: Mutex<Clock>,
+    starts: Mutex<Starts>,
     autoscalers: View,
     hpas: View,
     pods: View,
@@ -79,6 +81,7 @@ pub async fn serve(api: Api, options: &Options, board: Arc<Board>, engine: Optio
         defaults: options.autoscalers.clone(),
         is_dry_run,
         clock: Mutex::new(Clock::new()),
+        starts: Mutex::new(Starts::new()),
         autoscalers: View::new(AUTOSCALERS),
         hpas: View::new(Resource::HPAS),
         pods: View::new(Resource::PODS),

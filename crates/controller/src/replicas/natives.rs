@@ -14,10 +14,10 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::claim::Claim;
-use super::shared::Shared;
 use super::{Herald, World, contained};
 use crate::api::{ApiError, Complaint, Resource};
 use crate::lock;
+use crate::shared::Shared;
 use crate::watch::Keeper;
 
 /// How long after a failure the selector of an HPA's target is asked for again.

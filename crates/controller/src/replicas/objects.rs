@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bellows_api::autoscaler::Spec;
 use bellows_model::Key;
@@ -11,24 +10,17 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::Instant;
 
 use super::World;
 use super::claim::Claim;
 use super::pass::{Orders, Worker};
-use crate::api::Bucket;
 use crate::lock;
 use crate::watch::Keeper;
-
-/// Objects that appear together are started at this rate, and so stay spread over their period.
-const STARTS_A_SECOND: f64 = 100.0;
-const STARTS_AT_ONCE: u32 = 50;
 
 pub struct Objects {
     world: Arc<World>,
     running: HashMap<Key, Running>,
     tasks: JoinSet<()>,
-    starts: Bucket,
 }
 
 /// Dropping it ends the task.
@@ -52,8 +44,7 @@ fn driver(key: &Key) -> Driver {
 
 impl Objects {
     pub fn new(world: Arc<World>) -> Self {
-        let starts = Bucket::new(STARTS_A_SECOND, STARTS_AT_ONCE);
-        Self { world, running: HashMap::new(), tasks: JoinSet::new(), starts }
+        Self { world, running: HashMap::new(), tasks: JoinSet::new() }
     }
 
     /// Reads a new spec, and tells the other Autoscalers what it claims.
@@ -83,9 +74,6 @@ impl Objects {
         self.world.is_needed.send_replace(true);
         let key = &claim.key();
         let orders = self.take_spec(claim, object.spec);
-        let period = orders.period(&self.world).as_millis().max(1);
-        let delay = self.starts.reserve(Instant::now()).as_millis() % period;
-        let delay = Duration::from_millis(u64::try_from(delay).unwrap_or(0));
         let status = object.status.and_then(|status| {
             let complain = |error: &_| tracing::warn!("Autoscaler {key} starts afresh: {error}");
             serde_json::from_str(status.get()).inspect_err(complain).ok()
@@ -93,7 +81,7 @@ impl Objects {
         let uid = claim.metadata.uid.clone();
         let (orders, inbox) = watch::channel(orders);
         let worker = Worker::new(self.world.clone(), driver(key), &uid, inbox, status);
-        self.tasks.spawn(worker.run(delay));
+        self.tasks.spawn(worker.run());
         self.running.insert(key.clone(), Running { uid, orders });
     }
 }

@@ -60,10 +60,11 @@ impl Worker {
     }
 
     /// Runs until the object is deleted.
-    pub async fn run(mut self, delay: Duration) {
+    pub async fn run(mut self) {
         // All that were listed together wait for the same lists, and only then spread out.
         let _ = self.world.check_sight().await;
-        self.due = Instant::now() + delay;
+        let period = self.orders.borrow().period(&self.world);
+        self.due = lock(&self.world.starts).first_pass(period, Instant::now());
         loop {
             tokio::select! {
                 biased;
@@ -76,7 +77,7 @@ impl Worker {
             // Boxed, so that a task at rest holds none of a pass's memory.
             if Box::pin(contained(self.take_turn())).await.is_none() {
                 let message = "a pass crashed, and is tried again; please report the log".into();
-                let entry = Entry { reason: "PassCrashed", is_warning: true, message };
+                let entry = Entry { reason: "PassCrashed".into(), is_warning: true, message };
                 self.world.journal.finding(&self.involved(), entry);
             }
         }
@@ -146,10 +147,7 @@ impl Worker {
         // A long list is waited for first, so that no count is chosen from old readings.
         world.check_sight().await.map_err(Reason::Blind)?;
         let scale = world.targets.read(namespace, &rules.target).await;
-        let scale = scale.map_err(|error| {
-            lock(&world.drivers).set_selector(&self.driver, None);
-            Reason::ScaleUnread(error)
-        })?;
+        let scale = scale.map_err(Reason::ScaleUnread)?;
         if let Some(selector) = rules.selector_in_use(&scale) {
             lock(&world.drivers).set_selector(&self.driver, Some(selector));
         }
@@ -233,7 +231,7 @@ impl Worker {
     fn record(&self, reason: &Reason) {
         let about = self.involved();
         let (is_warning, message) = (reason.is_warning(), reason.to_string());
-        let entry = Entry { reason: reason.event_name(), is_warning, message };
+        let entry = Entry { reason: reason.event_name().into(), is_warning, message };
         match reason {
             Reason::Rescaled { .. } => self.world.journal.deed(&about, entry),
             _ => self.world.journal.finding(&about, entry),

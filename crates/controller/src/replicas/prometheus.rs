@@ -11,8 +11,8 @@ use k8s_openapi::api::core::v1::Secret;
 use reqwest::{Certificate, Client, Identity, RequestBuilder, Response, Url, redirect, retry};
 use secrecy::{ExposeSecret, SecretString};
 
-use super::shared::Shared;
 use crate::api::{Api, Resource, encode};
+use crate::shared::Shared;
 
 /// How long credentials are used before their Secret is read again.
 const CREDENTIALS_LIFETIME: Duration = Duration::from_secs(30);

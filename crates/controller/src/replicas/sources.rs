@@ -12,9 +12,9 @@ use tokio::time::{Instant, timeout};
 use super::discovery::Discovery;
 use super::lanes::Lanes;
 use super::prometheus::Prometheus;
-use super::shared::Shared;
 use crate::api::{Api, encode};
 use crate::report::Board;
+use crate::shared::Shared;
 
 const DEADLINE: Duration = Duration::from_secs(10);
 const LONGEST_REUSE: Duration = Duration::from_secs(5);

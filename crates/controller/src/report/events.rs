@@ -1,5 +1,6 @@
 //! Kubernetes events. What does not fit in a queue is dropped.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
@@ -47,7 +48,7 @@ pub struct Involved {
 pub struct Record {
     pub about: Involved,
     pub source: &'static str,
-    pub reason: &'static str,
+    pub reason: Cow<'static, str>,
     pub is_warning: bool,
     pub message: String,
     pub time: Time,
@@ -95,7 +96,7 @@ impl Recent {
     /// Returns whether the record is new, and if so remembers it.
     pub fn admit(&mut self, record: &Record, now: Instant) -> bool {
         let is_recent = |at: &Instant| now - *at < DUPLICATE_WINDOW;
-        let hash = self.hasher.hash_one((record.about.uid.get(), record.reason, &record.message));
+        let hash = self.hasher.hash_one((record.about.uid.get(), &record.reason, &record.message));
         if self.recorded_at.get(&hash).is_some_and(is_recent) {
             return false;
         }
@@ -137,7 +138,7 @@ mod tests {
         Record {
             about: Involved { api_version: "v1".into(), kind: "Node", key, uid },
             source: "test",
-            reason: "ScaleDownFailed",
+            reason: "ScaleDownFailed".into(),
             is_warning: true,
             message: "kept".into(),
             time: Time::from_millis(1500),

@@ -8,7 +8,8 @@ use std::fmt::{self, Display};
 
 pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
-const BUCKETS: [f64; 12] = [0.001, 0.005, 0.01, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0];
+const BUCKETS: [f64; 15] =
+    [0.001, 0.005, 0.01, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0];
 
 type Labels<'a> = &'a [(&'a str, &'a str)];
 
@@ -21,6 +22,10 @@ pub struct Histogram {
 }
 
 impl Histogram {
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     pub fn observe(&mut self, seconds: f64) {
         for (count, bound) in self.at_most.iter_mut().zip(BUCKETS) {
             *count += u64::from(seconds <= bound);

@@ -1,5 +1,6 @@
 //! Log lines and events about custom resources.
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::mpsc;
@@ -18,7 +19,7 @@ const LONGEST_MESSAGE: usize = 1024;
 
 /// Something to say about an object.
 pub struct Entry {
-    pub reason: &'static str,
+    pub reason: Cow<'static, str>,
     pub is_warning: bool,
     pub message: String,
 }
@@ -82,6 +83,7 @@ fn log(record: &Record) {
     let Record { about: Involved { kind, key, .. }, reason, message, .. } = record;
     // Messages quote users' text, which must not start a line of its own.
     let message = message.replace(char::is_control, " ");
+    let reason = &**reason;
     if record.is_warning {
         tracing::warn!(reason, "{kind} {key}: {message}");
     } else {

@@ -7,6 +7,7 @@ mod health;
 mod journal;
 mod metrics;
 mod notices;
+mod pools;
 mod status;
 
 use std::net::SocketAddr;
@@ -31,6 +32,7 @@ use self::health::{Health, Patience};
 pub use self::journal::{Entry, Journal};
 use self::metrics::Metrics;
 pub use self::notices::{ConfigMaps, Notifier};
+use self::pools::PoolMetrics;
 pub use self::status::{StatusText, write_statuses};
 use crate::{Error, Options, lock};
 
@@ -39,6 +41,7 @@ pub struct Board {
     health: Mutex<Health>,
     metrics: Mutex<Metrics>,
     autoscalers: Mutex<AutoscalerMetrics>,
+    pools: Mutex<PoolMetrics>,
     status: watch::Sender<Option<Status>>,
 }
 
@@ -54,6 +57,7 @@ impl Board {
             health: Mutex::new(Health::new(patience, Instant::now())),
             metrics: Mutex::new(metrics),
             autoscalers: Mutex::default(),
+            pools: Mutex::default(),
             status: watch::Sender::new(None),
         }
     }
@@ -84,6 +88,10 @@ impl Board {
         lock(&self.autoscalers)
     }
 
+    pub fn pools(&self) -> MutexGuard<'_, PoolMetrics> {
+        lock(&self.pools)
+    }
+
     pub fn statuses(&self) -> watch::Receiver<Option<Status>> {
         self.status.subscribe()
     }
@@ -110,6 +118,7 @@ async fn serve_metrics(State(board): State<Arc<Board>>) -> impl IntoResponse {
     let status = board.status.borrow().clone();
     let mut own = Page::default();
     board.autoscalers().add_to(&mut own);
+    board.pools().add_to(&mut own);
     let text = format!("{}{own}", lock(&board.metrics).render(status.as_ref()));
     ([(CONTENT_TYPE, exposition::CONTENT_TYPE)], text)
 }

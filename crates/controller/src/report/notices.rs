@@ -96,7 +96,7 @@ impl Notifier {
         let record = Record {
             about: queues.maps.resolve(&notice.subject),
             source: SOURCE,
-            reason: notice.reason(),
+            reason: notice.reason().into(),
             is_warning: notice.is_warning(),
             message: notice.to_string(),
             time: wall_time(),
@@ -139,7 +139,7 @@ mod tests {
             let record = Record {
                 about: maps.resolve(&subject),
                 source: SOURCE,
-                reason: "ScaleDownFailed",
+                reason: "ScaleDownFailed".into(),
                 is_warning: true,
                 message: "kept".into(),
                 time: wall_time(),

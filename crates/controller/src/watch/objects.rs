@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use bellows_engine::Sight;
 use bellows_ingest::read_metadata;
-use bellows_model::Key;
+use bellows_model::{Key, Operator, Requirement, Selector};
 use tokio::sync::watch;
 
 use super::{Follower, follow};
@@ -25,17 +25,39 @@ pub trait Keeper: Send {
 #[derive(Clone)]
 pub struct View {
     resource: Resource,
+    /// Leaves out the objects that lack a label.
+    labels: Selector,
     sight: watch::Sender<Sight>,
 }
 
 impl View {
     pub fn new(resource: Resource) -> Self {
-        Self { resource, sight: watch::Sender::new(Sight::Listing) }
+        Self { resource, labels: Selector::default(), sight: watch::Sender::new(Sight::Listing) }
+    }
+
+    /// Narrows it to the objects that have a label.
+    pub fn with_label(self, key: &str) -> Self {
+        let exists =
+            Requirement { key: key.into(), operator: Operator::Exists, values: Vec::new() };
+        Self { labels: [exists].into_iter().collect(), ..self }
+    }
+
+    pub fn sight(&self) -> Sight {
+        self.sight.borrow().clone()
+    }
+
+    pub fn subscribe(&self) -> watch::Receiver<Sight> {
+        self.sight.subscribe()
     }
 
     /// Waits for a list in progress, and says what is wrong if the objects are not current then.
     pub async fn settled(&self) -> Result<(), String> {
-        let _ = self.sight.subscribe().wait_for(|sight| *sight != Sight::Listing).await;
+        let _ = self.subscribe().wait_for(|sight| *sight != Sight::Listing).await;
+        self.check()
+    }
+
+    /// Says what is wrong if the objects are not current.
+    pub fn check(&self) -> Result<(), String> {
         let (resource, plural) = (self.resource, self.resource.plural());
         match &*self.sight.borrow() {
             Sight::Live | Sight::Absent => Ok(()),
@@ -72,8 +94,8 @@ impl<K: Keeper> Follower for Objects<K> {
     }
 
     fn query(&self, api: &Api) -> impl Future<Output = Result<Query, ApiError>> + Send {
-        let resource = self.view.resource;
-        async move { Ok(resource.served(api).await?.select("", "")) }
+        let (resource, labels) = (self.view.resource, self.view.labels.clone());
+        async move { Ok(resource.served(api).await?.select("", "").labelled(&labels)) }
     }
 
     async fn sight(&mut self, sight: Sight) {

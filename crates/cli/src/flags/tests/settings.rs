@@ -22,6 +22,10 @@ fn of(run: &mut Run) -> &mut Settings {
     &mut run.options.settings
 }
 
+fn network(run: &mut Run) -> &mut bellows_pools::manifests::Network {
+    run.options.sandbox_network.as_mut().unwrap()
+}
+
 fn lease(run: &mut Run) -> &mut Election {
     run.options.election.as_mut().unwrap()
 }
@@ -63,6 +67,9 @@ const CASES: &[Case] = &[
     ("prometheus-address=http://p:1/", |r| {
         r.options.prometheus_addresses.push("http://p:1".into())
     }),
+    ("sandbox-network-policy=false", |r| r.options.sandbox_network = None),
+    ("sandbox-blocked-cidr=8.0.0.0/8", |r| network(r).blocked.push("8.0.0.0/8".parse().unwrap())),
+    ("sandbox-caller-cidr=::1/128", |r| network(r).callers.push("::1/128".parse().unwrap())),
     ("kube-client-qps=2.5", |r| r.options.connection.rate_limit = Some((2.5, 10))),
     ("kube-client-qps=-1", |r| r.options.connection.rate_limit = None),
     ("kube-client-burst=7", |r| r.options.connection.rate_limit = Some((1.0, 7))),

@@ -1,0 +1,74 @@
+//! From watched objects to what pools know.
+
+use std::sync::Arc;
+
+use bellows_ingest::{read, read_addresses, read_metadata, read_part};
+use bellows_model::{Host, Key, Object, keys};
+use bellows_nodes::NodeRules;
+use bellows_pools::{Kind, Seen};
+
+use super::World;
+use crate::watch::Keeper;
+
+const LOSS: &str = "sandbox pools cannot use them";
+
+/// Keeps the objects of one kind.
+pub struct Objects {
+    pub world: Arc<World>,
+    pub kind: Kind,
+}
+
+impl Objects {
+    fn read(&self, json: &str) -> Result<Seen, Box<dyn std::error::Error>> {
+        Ok(match self.kind {
+            Kind::Template => Seen::Template(serde_json::from_str(json)?),
+            Kind::Pool => Seen::Pool(serde_json::from_str(json)?),
+            Kind::Sandbox => Seen::Sandbox(serde_json::from_str(json)?),
+            Kind::Claim => Seen::Claim(serde_json::from_str(json)?),
+            kind => Seen::Part(kind, read_part(json)?.1),
+        })
+    }
+}
+
+impl Keeper for Objects {
+    const LOSS: &'static str = LOSS;
+
+    fn apply(&mut self, json: &str) -> Result<(Key, String), String> {
+        let (key, version) = read_metadata(json).map_err(|error| error.to_string())?;
+        let seen = self.read(json).map_err(|error| error.to_string())?;
+        self.world.is_needed.send_if_modified(|is_needed| !std::mem::replace(is_needed, true));
+        self.world.change(|pools, now| pools.apply(&key.namespace, seen, now));
+        Ok((key, version))
+    }
+
+    fn remove(&mut self, key: &Key) {
+        self.world.change(|pools, _| pools.remove(self.kind, key));
+    }
+}
+
+/// Keeps the nodes.
+pub struct Hosts {
+    pub world: Arc<World>,
+    pub rules: NodeRules,
+}
+
+impl Keeper for Hosts {
+    const LOSS: &'static str = LOSS;
+
+    fn apply(&mut self, json: &str) -> Result<(Key, String), String> {
+        let reading = read(bellows_model::Kind::Node, json).map_err(|error| error.to_string())?;
+        let Some(Object::Node(node)) = reading.object else { return Err("it is no node".into()) };
+        let is_leaving =
+            node.deleted || node.committed || node.taint(keys::TO_BE_DELETED).is_some();
+        let host = Host {
+            is_closing: is_leaving || node.cordoned || self.rules.is_interrupted(&node),
+            addresses: read_addresses(json).map_err(|error| error.to_string())?,
+        };
+        self.world.change(|pools, _| pools.set_host(&node.name, Some(host)));
+        Ok((reading.key, reading.version))
+    }
+
+    fn remove(&mut self, key: &Key) {
+        self.world.change(|pools, _| pools.set_host(&key.name, None));
+    }
+}

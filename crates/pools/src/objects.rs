@@ -1,0 +1,135 @@
+//! One namespace's objects, as the watches show them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bellows_api::Metadata;
+use bellows_api::osgym::{Claim, Pool, Sandbox, Template, VmTemplate};
+use bellows_model::{Name, Part, Time};
+use rustc_hash::FxHashMap;
+
+use crate::Kind;
+use crate::manifests::check;
+use crate::names::digest;
+
+/// An object that is new or has changed.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each variant holds the type of the same name")]
+pub enum Seen {
+    Template(Box<Template>),
+    Pool(Box<Pool>),
+    Sandbox(Box<Sandbox>),
+    Claim(Box<Claim>),
+    Part(Kind, Part),
+}
+
+impl Seen {
+    /// Its kind, name and `resourceVersion`.
+    pub fn identity(&self) -> (Kind, &str, &str) {
+        let (kind, metadata) = match self {
+            Self::Template(it) => (Kind::Template, &it.metadata),
+            Self::Pool(it) => (Kind::Pool, &it.metadata),
+            Self::Sandbox(it) => (Kind::Sandbox, &it.metadata),
+            Self::Claim(it) => (Kind::Claim, &it.metadata),
+            Self::Part(kind, part) => return (*kind, &part.name, &part.version),
+        };
+        (kind, &metadata.name, &metadata.resource_version)
+    }
+}
+
+/// A template or a sandbox, with what is worked out once from its spec.
+#[derive(Debug)]
+pub(crate) struct Made<T> {
+    pub object: Box<T>,
+    /// Equal for equal specs.
+    pub digest: String,
+    /// What is wrong with the spec.
+    pub flaw: Option<String>,
+}
+
+impl<T> Made<T> {
+    fn new(object: Box<T>, spec: impl Fn(&T) -> &VmTemplate) -> Self {
+        Self { digest: digest(spec(&object)), flaw: check(spec(&object)).err(), object }
+    }
+}
+
+/// Those that are being deleted are left out: nothing is done for them any more.
+#[derive(Debug, Default)]
+pub(crate) struct Objects {
+    pub templates: BTreeMap<Name, Made<Template>>,
+    pub pools: BTreeMap<Name, Box<Pool>>,
+    pub sandboxes: BTreeMap<Name, Made<Sandbox>>,
+    pub claims: BTreeMap<Name, Box<Claim>>,
+    parts: FxHashMap<(Kind, Name), Part>,
+    /// The names of parts, by the UID of their controller.
+    owned: FxHashMap<(Kind, Name), BTreeSet<Name>>,
+}
+
+pub(crate) fn created(metadata: &Metadata) -> Time {
+    metadata.creation_timestamp.map(|at| at.0.into()).unwrap_or_default()
+}
+
+impl Objects {
+    pub fn apply(&mut self, seen: Seen) {
+        let (kind, name, _) = seen.identity();
+        let name = Name::from(name);
+        self.remove(kind, &name);
+        let lives = |metadata: &Metadata| metadata.deletion_timestamp.is_none();
+        match seen {
+            Seen::Template(it) if lives(&it.metadata) => {
+                self.templates.insert(name, Made::new(it, |it| &it.spec.vm_template));
+            }
+            Seen::Sandbox(it) if lives(&it.metadata) => {
+                self.sandboxes.insert(name, Made::new(it, |it| &it.spec.vm_template));
+            }
+            Seen::Pool(it) if lives(&it.metadata) => drop(self.pools.insert(name, it)),
+            Seen::Claim(it) if lives(&it.metadata) => drop(self.claims.insert(name, it)),
+            Seen::Part(kind, part) => {
+                if let Some(owner) = part.owner.clone() {
+                    self.owned.entry((kind, owner)).or_default().insert(name.clone());
+                }
+                self.parts.insert((kind, name), part);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn remove(&mut self, kind: Kind, name: &Name) {
+        match kind {
+            Kind::Template => drop(self.templates.remove(name)),
+            Kind::Pool => drop(self.pools.remove(name)),
+            Kind::Sandbox => drop(self.sandboxes.remove(name)),
+            Kind::Claim => drop(self.claims.remove(name)),
+            _ => self.remove_part(kind, name),
+        }
+    }
+
+    fn remove_part(&mut self, kind: Kind, name: &Name) {
+        let Some(owner) = self.parts.remove(&(kind, name.clone())).and_then(|it| it.owner) else {
+            return;
+        };
+        let names = self.owned.entry((kind, owner.clone())).or_default();
+        names.remove(name);
+        if names.is_empty() {
+            self.owned.remove(&(kind, owner));
+        }
+    }
+
+    pub fn part(&self, kind: Kind, name: &str) -> Option<&Part> {
+        self.parts.get(&(kind, name.into()))
+    }
+
+    /// The part of a kind that an object controls. A VM that migrates has two pods for a while.
+    pub fn owned_by(&self, kind: Kind, owner: &str) -> Option<&Part> {
+        let names = self.owned.get(&(kind, owner.into()))?;
+        let parts = names.iter().filter_map(|name| self.parts.get(&(kind, name.clone())));
+        parts.max_by_key(|part| (!part.has_ended, part.is_ready))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.templates.is_empty()
+            && self.pools.is_empty()
+            && self.sandboxes.is_empty()
+            && self.claims.is_empty()
+            && self.parts.is_empty()
+    }
+}

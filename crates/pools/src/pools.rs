@@ -1,0 +1,183 @@
+//! Every namespace's pools, and the one door through which changes enter.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use bellows_api::osgym::ClaimPhase;
+use bellows_model::{Forecast, Host, Key, Name, Time};
+
+use crate::manifests::{Network, Shield};
+use crate::objects::created;
+use crate::round::Round;
+use crate::space::{Arrival, Space};
+use crate::{Failure, Job, Kind, Seen};
+
+/// A claim that is first seen later than this after its creation is timed from its creation.
+const WATCH_DELAY: Duration = Duration::from_secs(2);
+
+/// What the administrator has chosen.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    /// Whom sandboxes may talk to; `None` to write no NetworkPolicy.
+    pub network: Option<Network>,
+    /// Makes the names of sandboxes differ from those that another leader gave.
+    pub seed: u64,
+}
+
+/// Whether KubeVirt's objects can be seen.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Hypervisor {
+    /// It is not installed.
+    #[default]
+    Absent,
+    /// It may be, but cannot be watched now, for this reason.
+    Unseen(String),
+    /// They can.
+    Seen,
+}
+
+/// What is to be done now.
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// The calls.
+    pub jobs: Vec<Job>,
+    /// For the node planner: by pool, the pods that it is about to have.
+    pub forecasts: Vec<(Key, Option<Forecast>)>,
+}
+
+/// One pool's counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Gauges {
+    /// Its waiting and bound claims.
+    pub demand: u32,
+    /// The size that it is heading for.
+    pub target: u32,
+    /// Its sandboxes that are on their way to being ready.
+    pub starting: u32,
+    /// Those that can be claimed.
+    pub ready: u32,
+    /// Those that are claimed.
+    pub claimed: u32,
+}
+
+/// What holds for all namespaces.
+#[derive(Debug, Default)]
+pub(crate) struct Surroundings {
+    pub settings: Settings,
+    pub hypervisor: Hypervisor,
+    pub shield: Option<Shield>,
+    hosts: BTreeMap<Name, Host>,
+}
+
+impl Surroundings {
+    pub fn is_closing(&self, node: &str) -> bool {
+        self.hosts.get(node).is_none_or(|host| host.is_closing)
+    }
+}
+
+/// The state of all pools. [`Self::plan`] may be called only while all watches are current.
+#[derive(Debug, Default)]
+pub struct Pools {
+    around: Surroundings,
+    spaces: BTreeMap<Name, Space>,
+    /// The namespaces in which something has changed since their last round.
+    stirred: BTreeSet<Name>,
+    has_new_addresses: bool,
+    /// Numbers arrivals, jobs and sandboxes.
+    counter: u64,
+}
+
+impl Pools {
+    /// Starts with no objects.
+    pub fn new(settings: Settings) -> Self {
+        let around = Surroundings { settings, ..Surroundings::default() };
+        Self { around, has_new_addresses: true, ..Self::default() }
+    }
+
+    /// Takes an object that is new or has changed.
+    pub fn apply(&mut self, namespace: &Name, seen: Seen, now: Time) {
+        self.counter += 1;
+        let order = self.counter;
+        let space = self.stir(namespace);
+        let (kind, name, version) = seen.identity();
+        space.ledger.observe(&(kind, name.into()), Some(version));
+        if let Seen::Claim(claim) = &seen
+            && claim.status.phase.unwrap_or_default() == ClaimPhase::Pending
+        {
+            let created = created(&claim.metadata);
+            let at = if now.since(created) > WATCH_DELAY { created } else { now };
+            let arrival = Arrival { order, at, is_warm: None };
+            space.memory.arrivals.entry(claim.metadata.uid.clone()).or_insert(arrival);
+        }
+        space.objects.apply(seen);
+    }
+
+    /// Forgets an object that was deleted.
+    pub fn remove(&mut self, kind: Kind, key: &Key) {
+        let space = self.stir(&key.namespace);
+        space.ledger.observe(&(kind, key.name.clone()), None);
+        space.objects.remove(kind, &key.name);
+    }
+
+    /// Takes a node that is new or has changed, or `None` for one that was deleted.
+    pub fn set_host(&mut self, name: &Name, host: Option<Host>) {
+        let hosts = &mut self.around.hosts;
+        if hosts.get(name) == host.as_ref() {
+            return;
+        }
+        match host {
+            Some(host) => hosts.insert(name.clone(), host),
+            None => hosts.remove(name),
+        };
+        self.has_new_addresses = true;
+        self.stirred.extend(self.spaces.keys().cloned());
+    }
+
+    /// Takes how well KubeVirt can be seen.
+    pub fn set_hypervisor(&mut self, hypervisor: Hypervisor) {
+        if self.around.hypervisor != hypervisor {
+            self.around.hypervisor = hypervisor;
+            self.stirred.extend(self.spaces.keys().cloned());
+        }
+    }
+
+    /// Takes the answer to a job: nothing, or the step that failed and how.
+    pub fn answer(&mut self, job: &Job, failure: Option<&(usize, Failure)>, now: Time) {
+        self.stir(&job.namespace).ledger.close(job.id, failure, now);
+    }
+
+    /// Looks at every namespace in which something has changed or fallen due.
+    pub fn plan(&mut self, now: Time) -> Plan {
+        if std::mem::take(&mut self.has_new_addresses) {
+            let addresses = self.around.hosts.values().flat_map(|host| &host.addresses);
+            let network = self.around.settings.network.as_ref();
+            self.around.shield = network.map(|network| Shield::new(network, addresses));
+        }
+        let (mut plan, stirred) = (Plan::default(), std::mem::take(&mut self.stirred));
+        self.spaces.retain(|namespace, space| {
+            if stirred.contains(namespace) || space.due.is_some_and(|due| due <= now) {
+                Round::play(namespace, space, &self.around, &mut self.counter, &mut plan, now);
+            }
+            !(space.objects.is_empty() && space.ledger.is_empty())
+        });
+        plan
+    }
+
+    /// When the next plan is due, unless something changes before.
+    pub fn due(&self) -> Option<Time> {
+        self.spaces.values().filter_map(|space| space.due).min()
+    }
+
+    /// Every pool's counts at its last round.
+    pub fn gauges(&self) -> impl Iterator<Item = (Key, Gauges)> {
+        self.spaces.iter().flat_map(|(namespace, space)| {
+            let pools = space.memory.pools.iter();
+            pools.map(|(name, pool)| (Key::new(namespace.clone(), name.clone()), pool.gauges))
+        })
+    }
+
+    fn stir(&mut self, namespace: &Name) -> &mut Space {
+        self.stirred.insert(namespace.clone());
+        self.spaces.entry(namespace.clone()).or_default()
+    }
+}

@@ -1,0 +1,132 @@
+//! What a pool shows of itself, and what it tells the node planner.
+
+use std::time::Duration;
+
+use bellows_api::osgym::{POOL_LABEL, PoolStatus};
+use bellows_model::{Forecast, Key, Requirement};
+use serde_json::json;
+
+use super::desk::Draft;
+use super::supply::Sized;
+use super::{Round, count};
+use crate::ledger::{Intent, supply_of};
+use crate::standing::{Slot, Standing};
+use crate::{Gauges, Kind, Step, Why};
+
+/// A forecast is repeated this often, and lapses after twice as long.
+const FORECAST_PERIOD: Duration = Duration::from_secs(30);
+
+impl<'a> Round<'a> {
+    pub(super) fn report_pools(&mut self, sizes: &[Sized<'a>]) {
+        for sized in sizes {
+            let gauges = self.gauges(sized);
+            if let Some(memory) = self.memory.pools.get_mut(sized.name) {
+                memory.gauges = gauges;
+            }
+            self.forecast(sized);
+            if self.desk.takes_chore(&(Kind::Pool, sized.name.clone())) {
+                self.write_pool(sized, gauges);
+            }
+        }
+    }
+
+    fn is_current(&self, sized: &Sized<'_>) -> impl Fn(&Slot<'_>) -> bool + use<'a> {
+        let template = self.template_of(sized.pool).ok();
+        move |slot| template.is_some_and(|template| template.digest == slot.made.digest)
+    }
+
+    fn gauges(&self, sized: &Sized<'_>) -> Gauges {
+        let is_current = self.is_current(sized);
+        let mut gauges =
+            Gauges { demand: sized.demand, target: sized.size.target, ..<_>::default() };
+        for (_, slot) in self.members_of(sized.name) {
+            match slot.standing {
+                Standing::Starting => gauges.starting += 1,
+                Standing::Ready if is_current(slot) => gauges.ready += 1,
+                Standing::Claimed => gauges.claimed += 1,
+                _ => {}
+            }
+        }
+        gauges
+    }
+
+    /// What keeps a pool from making sandboxes.
+    pub(super) fn problem_of_pool(&self, name: &str) -> Option<Why> {
+        if let Err(why) = self.template_of(self.objects.pools.get(name)?) {
+            return Some(why);
+        }
+        let refusal =
+            self.desk.ledger.refusal(&supply_of(name)).map(|it| Why::NotCreated(it.into()));
+        let mut starting =
+            self.members_of(name).filter(|(_, it)| it.standing == Standing::Starting);
+        let stillbirth = self.memory.pools.get(name).and_then(|it| it.last_stillbirth.clone());
+        refusal
+            .or_else(|| starting.find_map(|(_, slot)| self.problem_of(slot)))
+            .or(stillbirth.map(Why::Reported))
+    }
+
+    /// The size goes first: a status with `spares` says that `replicas` is Bellows's own.
+    fn write_pool(&mut self, sized: &Sized<'_>, gauges: Gauges) {
+        let &Sized { name, pool, size, demand } = sized;
+        let draft = Draft::default();
+        if let Some(spares) = size.spares.filter(|_| pool.spec.replicas != size.target) {
+            let patch = |at| Step::Patch(at, json!({"spec": {"replicas": size.target}}));
+            let why = Why::Resized { from: pool.spec.replicas, to: size.target, demand, spares };
+            let draft = draft.swap(Kind::Pool, &pool.metadata, Intent::Change, patch);
+            return self.desk.hand_in(draft.telling(Kind::Pool, &pool.metadata, why));
+        }
+        let why = self.problem_of_pool(name).unwrap_or(Why::Working);
+        let before = &pool.status.conditions;
+        let is_news = !before.iter().any(|condition| condition.reason == why.name());
+        let status = PoolStatus {
+            observed_generation: pool.metadata.generation,
+            replicas: self.counted(name) - count(self.desk.ledger.supplying(name)),
+            ready_replicas: gauges.ready,
+            claimed_replicas: gauges.claimed,
+            waiting_claims: demand.saturating_sub(gauges.claimed),
+            spares: size.spares,
+            selector: Some(format!("{POOL_LABEL}={name}")),
+            conditions: why.conditions(before, self.desk.alarm.now),
+        };
+        if status != pool.status {
+            let draft = draft.set_status(Kind::Pool, &pool.metadata, &status);
+            let is_told = is_news && why.is_warning();
+            self.desk.hand_in(if is_told {
+                draft.telling(Kind::Pool, &pool.metadata, why)
+            } else {
+                draft
+            });
+        }
+    }
+
+    /// Tells the node planner of the whole size as soon as one pod shows what the rest will be
+    /// like, and that they can be created at all.
+    fn forecast(&mut self, sized: &Sized<'a>) {
+        let (name, target, is_current) = (sized.name, sized.size.target, self.is_current(sized));
+        let with_pods =
+            || self.members_of(name).map(|(_, slot)| slot).filter(|it| it.pod.is_some());
+        let is_growing = count(with_pods().count()) < target && with_pods().any(is_current);
+        let is_growing = is_growing && self.may_grow(name) && self.desk.is_free(&supply_of(name));
+        let Some(memory) = self.memory.pools.get_mut(name) else { return };
+        let (now, key) = (self.desk.alarm.now, Key::new(self.desk.namespace.clone(), name.clone()));
+        if !is_growing {
+            self.desk.plan.forecasts.extend(memory.forecast.take().map(|_| (key, None)));
+            return;
+        }
+        let stands = |(told, at)| told == target && !self.desk.alarm.passed(at + FORECAST_PERIOD);
+        if memory.forecast.is_some_and(stands) {
+            return;
+        }
+        memory.forecast = Some((target, now));
+        self.desk.alarm.passed(now + FORECAST_PERIOD);
+        let forecast = Forecast {
+            target: key.clone(),
+            kind: None,
+            selector: [Requirement::equals(POOL_LABEL, name.clone())].into_iter().collect(),
+            replicas: target,
+            steps: Vec::new(),
+            expires: now + 2 * FORECAST_PERIOD,
+        };
+        self.desk.plan.forecasts.push((key, Some(forecast)));
+    }
+}
