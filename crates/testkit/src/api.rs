@@ -103,10 +103,12 @@ impl Api {
         self.call(Method::PATCH, &kind.path(key), Some(patch)).await
     }
 
-    /// Patches the status subresource. Conditions merge by type, so others are kept.
+    /// Patches the status subresource. A built-in kind's conditions merge by type, so others stay.
     pub async fn patch_status(&self, kind: Kind, key: &str, patch: &Value) -> Result<Value> {
         let path = format!("{}/status", kind.path(key));
-        self.send(Method::PATCH, &path, "strategic-merge-patch+json", Some(patch)).await
+        let format =
+            if kind.is_custom() { "merge-patch+json" } else { "strategic-merge-patch+json" };
+        self.send(Method::PATCH, &path, format, Some(patch)).await
     }
 
     /// Deletes an object with no grace period. Gives the server's reply, if it existed.

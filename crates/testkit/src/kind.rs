@@ -41,6 +41,12 @@ kinds! {
         "validatingadmissionpolicies" false;
     CRD "apiextensions.k8s.io/v1" "CustomResourceDefinition" "customresourcedefinitions" false;
     AUTOSCALER "bellows.dev/v1alpha1" "Autoscaler" "autoscalers" true;
+    TEMPLATE "osgym.cua.ai/v1alpha1" "OSGymSandboxTemplate" "osgymsandboxtemplates" true;
+    POOL "osgym.cua.ai/v1alpha1" "OSGymSandboxWarmPool" "osgymsandboxwarmpools" true;
+    SANDBOX "osgym.cua.ai/v1alpha1" "OSGymSandbox" "osgymsandboxes" true;
+    CLAIM "osgym.cua.ai/v1alpha1" "OSGymSandboxClaim" "osgymsandboxclaims" true;
+    VM "kubevirt.io/v1" "VirtualMachine" "virtualmachines" true;
+    VMI "kubevirt.io/v1" "VirtualMachineInstance" "virtualmachineinstances" true;
     WIDGET "bellows.test/v1" "Widget" "widgets" true;
     HPA "autoscaling/v2" "HorizontalPodAutoscaler" "horizontalpodautoscalers" true;
     DEPLOYMENT "apps/v1" "Deployment" "deployments" true;
@@ -55,6 +61,8 @@ kinds! {
     POD_TEMPLATE "v1" "PodTemplate" "podtemplates" true;
     NODE "v1" "Node" "nodes" false;
     SERVICE "v1" "Service" "services" true;
+    ENDPOINT_SLICE "discovery.k8s.io/v1" "EndpointSlice" "endpointslices" true;
+    NETWORK_POLICY "networking.k8s.io/v1" "NetworkPolicy" "networkpolicies" true;
     CONFIG_MAP "v1" "ConfigMap" "configmaps" true;
     SECRET "v1" "Secret" "secrets" true;
     LEASE "coordination.k8s.io/v1" "Lease" "leases" true;

@@ -1,6 +1,7 @@
 //! Emulated kubelets: one watch for all nodes, which starts bound pods and ends deleted ones.
 
 use std::collections::{HashMap, HashSet};
+use std::net::IpAddr;
 use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -11,7 +12,8 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::core::{ApiResource, Object};
 use kube::runtime::watcher::{self, Event, watcher};
 use serde::Deserialize;
-use serde_json::json;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
@@ -61,6 +63,22 @@ impl Kubelets {
             state.held_terminating.retain(|held| held != prefix);
             state.held_unready.retain(|held| held != prefix);
         });
+    }
+
+    /// Keeps pods with this image Pending, with the reason ImagePullBackOff.
+    pub fn fail_pulls(&self, image: &str) {
+        self.change(|state| state.missing_images.push(image.to_owned()));
+    }
+
+    /// Undoes [`Self::fail_pulls`].
+    pub fn allow_pulls(&self, image: &str) {
+        self.change(|state| state.missing_images.retain(|missing| missing != image));
+    }
+
+    /// Gives this address to every pod that starts from now on; until then pods have none. With
+    /// [`own_address`](crate::own_address), a server of the test stands in for their containers.
+    pub fn give_address(&self, address: IpAddr) {
+        self.change(|state| state.address = Some(address));
     }
 
     /// Makes a node look as if it broke `age` ago. It gets the not-ready taint, and its pods turn
@@ -118,6 +136,8 @@ struct State {
     held_terminating: Vec<String>,
     held_unready: Vec<String>,
     broken_nodes: Vec<String>,
+    missing_images: Vec<String>,
+    address: Option<IpAddr>,
 }
 
 struct BoundPod {
@@ -127,11 +147,12 @@ struct BoundPod {
     phase: String,
     ready: bool,
     terminating: bool,
+    has_container_statuses: bool,
 }
 
 /// Each chore names the version that it was decided on, so a stale one is refused.
 enum Chore {
-    Report { version: String, containers: Vec<Container>, ready: bool, starting: bool },
+    Report { version: String, status: Value },
     Remove { version: String },
 }
 
@@ -147,11 +168,43 @@ impl State {
         let ready = !broken && !held(&self.held_unready);
         let starting = pod.phase == "Pending" && !broken;
         let changing = pod.phase == "Running" && pod.ready != ready;
-        (starting || changing).then(|| Chore::Report {
-            version,
-            containers: pod.containers.clone(),
-            ready,
-            starting,
+        if starting && pod.containers.iter().any(|it| self.missing_images.contains(&it.image)) {
+            let report = || Chore::Report { version, status: pod.failing_to_pull() };
+            return (!pod.has_container_statuses).then(report);
+        }
+        (starting || changing).then(|| {
+            let mut status = pod.running(ready);
+            if starting {
+                status["startTime"] = timestamp(Duration::ZERO).into();
+            }
+            if let Some(address) = self.address.filter(|_| starting) {
+                status["podIP"] = json!(address);
+                status["podIPs"] = json!([{"ip": address}]);
+            }
+            Chore::Report { version, status }
+        })
+    }
+}
+
+impl BoundPod {
+    fn running(&self, ready: bool) -> Value {
+        self.status("Running", ready, &json!({"running": {}}))
+    }
+
+    fn failing_to_pull(&self) -> Value {
+        self.status("Pending", false, &json!({"waiting": {"reason": "ImagePullBackOff"}}))
+    }
+
+    fn status(&self, phase: &str, ready: bool, state: &Value) -> Value {
+        // kubectl's READY column counts these.
+        let containers = self
+            .containers
+            .iter()
+            .map(|it| json!({"name": it.name, "image": it.image, "ready": ready, "state": state}));
+        json!({
+            "phase": phase,
+            "conditions": [ready_condition(ready, Duration::ZERO)],
+            "containerStatuses": containers.collect::<Value>(),
         })
     }
 }
@@ -167,13 +220,15 @@ struct Spec {
 #[derive(Clone, Debug, Deserialize)]
 struct Container {
     name: String,
+    image: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Status {
     phase: String,
     conditions: Vec<Condition>,
+    container_statuses: Vec<IgnoredAny>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -190,6 +245,7 @@ fn summarize(pod: Object<Spec, Status>) -> (String, BoundPod) {
         node: pod.spec.node_name,
         containers: pod.spec.containers,
         ready: status.conditions.iter().any(|it| it.r#type == "Ready" && it.status == "True"),
+        has_container_statuses: !status.container_statuses.is_empty(),
         phase: status.phase,
         terminating: metadata.deletion_timestamp.is_some(),
     };
@@ -245,17 +301,7 @@ async fn work(shared: Arc<Shared>, mut queued: UnboundedReceiver<String>) {
 
 async fn perform(api: &Api, key: &str, chore: Chore) -> Result<(), ApiError> {
     match chore {
-        Chore::Report { version, containers, ready, starting } => {
-            let conditions = [ready_condition(ready, Duration::ZERO)];
-            let mut status = json!({"phase": "Running", "conditions": conditions});
-            // kubectl's READY column counts these.
-            status["containerStatuses"] = containers
-                .iter()
-                .map(|it| json!({"name": it.name, "ready": ready, "state": {"running": {}}}))
-                .collect();
-            if starting {
-                status["startTime"] = timestamp(Duration::ZERO).into();
-            }
+        Chore::Report { version, status } => {
             let patch = json!({"metadata": {"resourceVersion": version}, "status": status});
             api.patch_status(Kind::POD, key, &patch).await?;
         }

@@ -26,6 +26,7 @@
 //!
 //! Methods that return no `Result` are assertions: they panic, and so fail the test.
 
+mod address;
 mod api;
 mod autoscalers;
 mod bellows;
@@ -39,6 +40,7 @@ mod manifests;
 mod metrics;
 mod node;
 pub mod objects;
+mod pools;
 mod process;
 mod prometheus;
 mod python;
@@ -49,6 +51,7 @@ mod wait;
 pub use http::Method;
 pub use serde_json::{Value, json};
 
+pub use self::address::own_address;
 pub use self::api::{Api, ApiError};
 pub use self::autoscalers::{AutoscalerBuilder, autoscaler, metric, target};
 pub use self::bellows::Bellows;
@@ -61,6 +64,9 @@ pub use self::kind::Kind;
 pub use self::kubelets::Kubelets;
 pub use self::manifests::{PodBuilder, config_map, namespace, pod, priority_class, quota, secret};
 pub use self::metrics::{MetricsApis, Series, USAGE};
+pub use self::pools::{
+    ClaimBuilder, PoolBuilder, TemplateBuilder, claim, pool, runtime_class, template,
+};
 pub use self::prometheus::Prometheus;
 pub use self::python::Python;
 pub use self::stage::{QUICK_SCALE_DOWN, Stage};

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use futures::future::join_all;
 use http::Method;
 use serde_json::{Value, json};
 
@@ -84,9 +85,7 @@ impl Cluster {
 
     /// Installs the CRDs of Bellows, and waits until they are served.
     pub async fn install_crds(&self) {
-        for crd in bellows_api::crds() {
-            self.install_crd(&crd).await;
-        }
+        join_all(bellows_api::crds().iter().map(|crd| self.install_crd(crd))).await;
     }
 
     /// Installs one CRD, and waits until it is served.

@@ -40,6 +40,9 @@ pub enum Component {
     Controllers,
     /// A second kube-controller-manager, which runs only the HorizontalPodAutoscaler controller.
     HpaController,
+    /// Another, which runs only the EndpointSlice controller. It lists the pods that have
+    /// [an address](crate::Kubelets::give_address).
+    EndpointSlices,
 }
 
 pub(super) struct Plane {
@@ -143,11 +146,19 @@ impl Plane {
                 let own = vec!["--controllers=horizontalpodautoscaling".into(), HPA_GATES.into()];
                 ("kube-controller-manager", [client_flags(), own, self.hpa_flags.clone()].concat())
             }
+            Component::EndpointSlices => {
+                let own = vec!["--controllers=endpointslice".into()];
+                ("kube-controller-manager", [client_flags(), own].concat())
+            }
         };
         let mut command = Command::new(self.programs.join(program));
         command.current_dir(self.folder()).args(flags);
         command.arg("--bind-address=127.0.0.1").arg(format!("--secure-port={port}"));
-        let name = if component == Component::HpaController { "hpa-controller" } else { program };
+        let name = match component {
+            Component::HpaController => "hpa-controller",
+            Component::EndpointSlices => "endpointslice-controller",
+            _ => program,
+        };
         self.scope.spawn(name, &mut command)
     }
 
@@ -185,7 +196,9 @@ impl Plane {
                 &["/readyz", "/api/v1/namespaces/default", "/api/v1/namespaces/kube-system"]
             }
             Component::Scheduler => &["/readyz"],
-            Component::Controllers | Component::HpaController => &["/healthz"],
+            Component::Controllers | Component::HpaController | Component::EndpointSlices => {
+                &["/healthz"]
+            }
         };
         let probe = self.write_kubeconfig("probe", port, &self.token)?;
         let deadline = Deadline::awaiting(format!("{which:?} to start"));

@@ -48,6 +48,7 @@ impl Drop for Loan {
             plane.stop(Component::Scheduler);
             plane.stop(Component::Controllers);
             plane.stop(Component::HpaController);
+            plane.stop(Component::EndpointSlices);
             plane.hpa_flags.clear();
             IDLE.lock().unwrap_or_else(PoisonError::into_inner).push(plane);
         }

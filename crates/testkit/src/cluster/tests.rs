@@ -59,6 +59,29 @@ async fn a_held_pod_stays_unready_or_terminating_until_it_is_let_go() {
 }
 
 #[tokio::test]
+async fn a_pod_waits_for_its_image_and_then_its_address_is_an_endpoint() {
+    let (mut cluster, _cloud, kubelets) = two_nodes().await;
+    cluster.start(Component::EndpointSlices).await;
+    kubelets.give_address(crate::own_address());
+    kubelets.fail_pulls("example.test/app:1");
+    let spec = json!({"selector": {"app": "web"}, "ports": [{"port": 80}]});
+    cluster.create(json!({"kind": "Service", "metadata": {"name": "web"}, "spec": spec})).await;
+    cluster.create(pod("web")).await;
+    eventually_eq("the container's reason", "ImagePullBackOff", async || {
+        let pod = cluster.get(Kind::POD, "web").await;
+        pod["status"]["containerStatuses"][0]["state"]["waiting"]["reason"].clone()
+    })
+    .await;
+
+    kubelets.allow_pulls("example.test/app:1");
+    eventually_eq("the endpoint", json!([crate::own_address()]), async || {
+        Value::from(cluster.list(Kind::ENDPOINT_SLICE).await)[0]["endpoints"][0]["addresses"]
+            .clone()
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_broken_node_is_tainted_and_its_pods_are_unready_until_it_is_mended() {
     let (cluster, _cloud, kubelets) = two_nodes().await;
     cluster.create(pod("web").on_node("g-1")).await;

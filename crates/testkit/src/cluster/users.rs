@@ -82,6 +82,25 @@ impl Rights {
             .with(rule("", "events", "create"))
     }
 
+    /// What the controller of sandbox pools needs, and a drain to win a sandbox.
+    pub fn pools() -> Self {
+        let osgym = |resources, verbs| rule("osgym.cua.ai", resources, verbs);
+        let statuses =
+            "osgymsandboxwarmpools/status osgymsandboxes/status osgymsandboxclaims/status";
+        Self::default()
+            .with(osgym("osgymsandboxtemplates", "list watch get delete"))
+            .with(osgym("osgymsandboxwarmpools osgymsandboxclaims", "list watch get patch delete"))
+            .with(osgym("osgymsandboxes", "list watch get create delete"))
+            .with(osgym(statuses, "update"))
+            .with(rule("", "pods", "list watch get create patch delete"))
+            .with(rule("", "services", "get create delete"))
+            .with(rule("", "nodes", "list watch"))
+            .with(rule("", "events", "create"))
+            .with(rule("networking.k8s.io", "networkpolicies", "list watch get create patch"))
+            .with(rule("kubevirt.io", "virtualmachines", "list watch get create delete"))
+            .with(rule("kubevirt.io", "virtualmachineinstances", "list watch get delete"))
+    }
+
     /// Reading everything and writing nothing.
     pub fn read_only() -> Self {
         Self::default().with(rule("*", "*", "watch list get"))
