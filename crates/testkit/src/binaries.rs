@@ -45,6 +45,17 @@ pub fn locate() -> Result<PathBuf> {
     bundle.locate()
 }
 
+/// The path of the kubelet, which only real containers need.
+pub(crate) fn kubelet() -> Result<PathBuf> {
+    let kubelet = locate()?.join("kubelet");
+    ensure!(
+        kubelet.is_file(),
+        "there is no {}; add it, or unset KUBEBUILDER_ASSETS",
+        kubelet.display()
+    );
+    Ok(kubelet)
+}
+
 /// The path of Prometheus: in `$PROMETHEUS_ASSETS`, else in a cached install.
 pub fn prometheus() -> Result<PathBuf> {
     let bundle = Bundle {

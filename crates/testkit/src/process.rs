@@ -46,12 +46,17 @@ impl Scope {
         &self.folder
     }
 
+    /// Makes `command` start in the group.
+    pub fn enrol<'a>(&self, command: &'a mut Command) -> Result<&'a mut Command> {
+        Ok(command.process_group(self.killer.id().try_into()?))
+    }
+
     /// Starts `command` in the group, with its output in the folder's `NAME.log`.
     pub fn spawn(&self, name: &str, command: &mut Command) -> Result<Process> {
         let log = self.folder.join(format!("{name}.log"));
         let output = File::create(&log)?;
-        let child = command
-            .process_group(self.killer.id().try_into()?)
+        let child = self
+            .enrol(command)?
             .env("NO_PROXY", "127.0.0.1")
             .env("no_proxy", "127.0.0.1")
             .stdin(Stdio::null())
@@ -72,7 +77,7 @@ impl Drop for Scope {
 }
 
 /// A shell in a process group of its own, out of reach of the terminal's Ctrl-C.
-fn watchdog(script: &str) -> Command {
+pub(crate) fn watchdog(script: &str) -> Command {
     let mut shell = Command::new("sh");
     shell.args(["-c", script]).process_group(0).stderr(Stdio::null());
     shell

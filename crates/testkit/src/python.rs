@@ -1,5 +1,6 @@
 //! Python environments with pinned packages, made on first use and kept in the cache.
 
+use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -13,6 +14,7 @@ use crate::{User, binaries};
 
 const OLDEST: (u32, u32) = (3, 11);
 const DESCRIBE: &str = "import sys; print(*sys.version_info[:3], sys.base_prefix)";
+const LIBRARIES: &str = "LD_LIBRARY_PATH";
 /// Written last, since an environment cannot be made elsewhere and then moved.
 const FINISHED: &str = "finished";
 
@@ -42,11 +44,24 @@ impl Python {
 
     /// Runs a script to its end with this user's `$KUBECONFIG`, and gives what it printed.
     pub async fn run(&self, script: impl AsRef<Path>, arguments: &[&str], user: &User) -> String {
-        let script = script.as_ref();
+        let kubeconfig = user.kubeconfig.to_string_lossy();
+        self.run_with(script, arguments, &[("KUBECONFIG", &kubeconfig)]).await
+    }
+
+    /// Like [`Self::run`], with only these variables and an empty home folder, so that none of the
+    /// user's own credentials or proxies is found.
+    pub async fn run_with(
+        &self,
+        script: impl AsRef<Path>,
+        arguments: &[&str],
+        variables: &[(&str, &str)],
+    ) -> String {
+        let (script, home) = (script.as_ref(), tempfile::tempdir().or_fail());
         let mut command = tokio::process::Command::from(self.command());
-        command.arg(script).args(arguments).env("KUBECONFIG", &user.kubeconfig);
-        // Everything that a test starts is on this machine.
-        command.env("no_proxy", "127.0.0.1,localhost").env("NO_PROXY", "127.0.0.1,localhost");
+        command.arg(script).args(arguments);
+        command.env_clear().env("HOME", home.path()).envs(variables.iter().copied());
+        // An interpreter may need this one to start at all.
+        command.envs(env::var_os(LIBRARIES).map(|path| (LIBRARIES, path)));
         let output = timeout(PATIENCE, command.kill_on_drop(true).output()).await;
         let output = output.with_context(|| format!("{script:?} never ended")).or_fail().or_fail();
         assert!(output.status.success(), "{script:?}: {}", String::from_utf8_lossy(&output.stderr));

@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 pub use self::crds::widget_crd;
 pub use self::events::Event;
 pub use self::plane::Component;
+use self::plane::Pods;
 use self::pool::Loan;
 pub use self::scales::{ScaleCall, ScaleLog};
 pub use self::users::{Rights, User, rule};
@@ -44,7 +45,16 @@ impl Cluster {
 
     /// A cluster with the API server and only these other components running.
     pub async fn with(components: &[Component]) -> Result<Self> {
-        let mut loan = Loan::take().await?;
+        Self::on(Loan::take(Pods::Emulated).await?, components).await
+    }
+
+    /// A cluster for a real kubelet, which no other test uses before or after.
+    pub(crate) async fn for_real_pods() -> Result<Self> {
+        Self::on(Loan::take(Pods::Real).await?, &[Component::Scheduler, Component::Controllers])
+            .await
+    }
+
+    async fn on(mut loan: Loan, components: &[Component]) -> Result<Self> {
         loan.plane_mut().start(components).await?;
         let kubeconfig = loan.plane().admin_kubeconfig();
         Ok(Self { admin: User { api: Api::connect(&kubeconfig).await?, kubeconfig }, loan })

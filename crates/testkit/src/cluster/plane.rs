@@ -29,6 +29,16 @@ const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefuls
     disruption,resourcequota,garbagecollector,namespace,persistentvolume-binder,pvc-protection,\
     pv-protection";
 
+/// Real pods get tokens, and are reached through EndpointSlices.
+const CONTROLLERS_OF_REAL_PODS: &str = "serviceaccount,root-ca-cert-publisher,endpointslice";
+
+/// What runs a plane's pods.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pods {
+    Emulated,
+    Real,
+}
+
 /// A part of the control plane that a test can stop and start.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Component {
@@ -53,13 +63,14 @@ pub(super) struct Plane {
     etcd_url: String,
     port: u16,
     token: String,
+    pub pods: Pods,
     /// Further flags of [`Component::HpaController`].
     pub hpa_flags: Vec<String>,
 }
 
 impl Plane {
     /// Starts etcd and the API server.
-    pub async fn boot() -> Result<Self> {
+    pub async fn boot(pods: Pods) -> Result<Self> {
         let programs = tokio::task::spawn_blocking(binaries::locate).await??;
         let scope = Scope::new()?;
         let etcd_url = format!("http://127.0.0.1:{}", free_port()?);
@@ -79,7 +90,8 @@ impl Plane {
         )?;
         fs::write(scope.folder().join("audit.json"), audit_policy().to_string())?;
         let (running, hpa_flags) = (Vec::new(), Vec::new());
-        let mut plane = Self { running, etcd, scope, programs, etcd_url, port, token, hpa_flags };
+        let mut plane =
+            Self { running, etcd, scope, programs, etcd_url, port, token, pods, hpa_flags };
         plane.write_kubeconfig("admin", plane.port, &plane.token)?;
         plane.start(&[Component::ApiServer]).await?;
         Ok(plane)
@@ -139,8 +151,7 @@ impl Plane {
             Component::ApiServer => ("kube-apiserver", self.api_server_flags()),
             Component::Scheduler => ("kube-scheduler", client_flags()),
             Component::Controllers => {
-                let controllers = vec![format!("--controllers={CONTROLLERS}")];
-                ("kube-controller-manager", [client_flags(), controllers].concat())
+                ("kube-controller-manager", [client_flags(), self.controller_flags()].concat())
             }
             Component::HpaController => {
                 let own = vec!["--controllers=horizontalpodautoscaling".into(), HPA_GATES.into()];
@@ -162,7 +173,22 @@ impl Plane {
         self.scope.spawn(name, &mut command)
     }
 
+    fn controller_flags(&self) -> Vec<String> {
+        match self.pods {
+            Pods::Emulated => vec![format!("--controllers={CONTROLLERS}")],
+            Pods::Real => vec![
+                format!("--controllers={CONTROLLERS},{CONTROLLERS_OF_REAL_PODS}"),
+                format!("--root-ca-file={CERTIFICATE}"),
+            ],
+        }
+    }
+
     fn api_server_flags(&self) -> Vec<String> {
+        // Each of these relies on a controller that does not run here.
+        let unserved = match self.pods {
+            Pods::Emulated => "TaintNodesByCondition,ServiceAccount",
+            Pods::Real => "TaintNodesByCondition",
+        };
         vec![
             format!("--etcd-servers={}", self.etcd_url),
             "--cert-dir=certs".into(),
@@ -180,8 +206,7 @@ impl Plane {
             format!("--audit-log-path={AUDIT_LOG}"),
             // In megabytes. A rotation would lose its readers.
             "--audit-log-maxsize=100000".into(),
-            // Each of these relies on a controller that does not run here.
-            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition".into(),
+            format!("--disable-admission-plugins={unserved}"),
         ]
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::plane::{Component, Plane};
+use super::plane::{Component, Plane, Pods};
 use super::wipe::wipe;
 use crate::Api;
 
@@ -22,12 +22,15 @@ pub(super) struct Loan {
 }
 
 impl Loan {
-    pub async fn take() -> Result<Self> {
+    pub async fn take(pods: Pods) -> Result<Self> {
         let turn = TURNS.acquire().await?;
-        let idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = match pods {
+            Pods::Emulated => IDLE.lock().unwrap_or_else(PoisonError::into_inner).pop(),
+            Pods::Real => None,
+        };
         let plane = match idle {
             Some(used) => refresh(used).await?,
-            None => Plane::boot().await?,
+            None => Plane::boot(pods).await?,
         };
         Ok(Self { plane: Some(plane), _turn: turn })
     }
@@ -43,7 +46,7 @@ impl Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        if let Some(mut plane) = self.plane.take() {
+        if let Some(mut plane) = self.plane.take().filter(|plane| plane.pods == Pods::Emulated) {
             // Stopped, they cannot race the wipe or carry their caches into the next test.
             plane.stop(Component::Scheduler);
             plane.stop(Component::Controllers);
