@@ -9,6 +9,7 @@ use clap::{Args, FromArgMatches, Subcommand, ValueEnum};
 
 use crate::failure::Failure;
 use crate::flags::{self, Run, read};
+use crate::keys::KeyCommand;
 use crate::offline::Offline;
 use crate::suggest::did_you_mean;
 
@@ -65,6 +66,9 @@ pub enum Operation {
         #[command(flatten)]
         target: Target,
     },
+    /// Manages the Fleet API's credentials
+    #[command(subcommand)]
+    Keys(KeyCommand),
 }
 
 // Where an operation acts, and how it answers.

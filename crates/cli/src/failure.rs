@@ -42,6 +42,12 @@ impl From<bellows_controller::Error> for Failure {
     }
 }
 
+impl From<bellows_server::Error> for Failure {
+    fn from(error: bellows_server::Error) -> Self {
+        Self { message: error.to_string(), is_bad_input: error.is_bad_input() }
+    }
+}
+
 impl From<bellows_cloud::SetupError> for Failure {
     fn from(error: bellows_cloud::SetupError) -> Self {
         let is_bad_input = !matches!(error, bellows_cloud::SetupError::Client(_));

@@ -24,6 +24,7 @@ use table::Flag;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub options: Options,
+    pub api: bellows_server::Options,
     /// `None` to run without node scaling.
     pub provider: Option<String>,
     pub cloud_config: Option<PathBuf>,

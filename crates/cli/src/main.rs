@@ -1,14 +1,16 @@
 //! Keeps a Kubernetes cluster exactly as large as its work.
 //!
 //! ```text
-//! arguments --> command --+--> flags, prices --> run --> cloud, controller --> logs
+//! arguments --> command --+--> flags, prices --> run --> cloud, controller, server --> logs
 //!                         +--> operate (pause, resume, cleanup) --> controller --> text or JSON
+//!                         +--> keys --> server --> text or JSON
 //!                         +--> offline (crds, migrate), with manifests --> print
 //! ```
 
 mod command;
 mod failure;
 mod flags;
+mod keys;
 mod logging;
 mod manifests;
 mod migrate;

@@ -30,6 +30,7 @@ pub async fn operate(operation: Operation, now: Time) -> Result<(), Failure> {
                 bellows_controller::cleanup(&connection, &target.namespace, status, lease);
             show_changes(&changes.await?, target.output)
         }
+        Operation::Keys(command) => command.run().await?,
     };
     print::text(&format!("{answer}\n"))
         .map_err(|error| Failure::failed(format!("done, but cannot print the result: {error}")))

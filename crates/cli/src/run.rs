@@ -1,6 +1,7 @@
-//! `bellows run`: reads the files that the flags name, and starts the controller.
+//! `bellows run`: reads the files that the flags name, and starts the controller and the Fleet API.
 
 use bellows_model::Time;
+use bellows_server::Server;
 use tracing::{debug, info, warn};
 
 use crate::failure::Failure;
@@ -8,7 +9,8 @@ use crate::flags::Run;
 use crate::prices;
 
 pub async fn run(flags: Run, now: Time) -> Result<(), Failure> {
-    let Run { mut options, provider, cloud_config, cluster_name, prices, warnings, .. } = flags;
+    let Run { mut options, api, provider, cloud_config, cluster_name, prices, warnings, .. } =
+        flags;
     let settings = &mut options.settings;
     settings.seed = now.millis().cast_unsigned();
     log_warnings(warnings);
@@ -31,7 +33,12 @@ pub async fn run(flags: Run, now: Time) -> Result<(), Failure> {
         groups = settings.groups.len(),
         "Bellows is starting"
     );
-    Ok(bellows_controller::run(options, cloud).await?)
+    if api.address.is_none() {
+        return Ok(bellows_controller::run(options, cloud).await?);
+    }
+    let client = bellows_controller::client(&options.connection).await?;
+    let server = Server::bind(api, client, &options.namespace)?;
+    Ok(server.serve_during(bellows_controller::run(options, cloud)).await?)
 }
 
 fn log_warnings(warnings: Vec<String>) {

@@ -33,6 +33,7 @@ mod watch;
 #[cfg(test)]
 mod server_tests;
 
+pub use api::client;
 pub use cleanup::cleanup;
 pub use error::Error;
 pub use options::{Connection, Election, Options};

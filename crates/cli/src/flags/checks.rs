@@ -38,6 +38,9 @@ pub fn refuse_conflicts(draft: &Draft) -> Read<()> {
              name it in both or in neither"
         ));
     }
+    if draft.api.certificate.is_some() != draft.api.private_key.is_some() {
+        return Err("--api-tls-cert and --api-tls-key go together; give both or neither".to_owned());
+    }
     if draft.takes_lease() { lease_times(&draft.election) } else { Ok(()) }
 }
 
@@ -110,6 +113,10 @@ fn why_idle(draft: &Draft, name: &str) -> Option<&'static str> {
         "logtostderr" => (!draft.log_to_stderr, "in Bellows: logs always go to standard error"),
         "max-graceful-termination-sec" => {
             (!settings.removal.grace_by_priority.is_empty(), "with --drain-priority-config")
+        }
+        "api-address" => (settings.dry_run, "with --dry-run: the Fleet API writes"),
+        _ if name.starts_with("api-") || name.starts_with("tenant-") => {
+            (draft.api.address.is_none(), "without --api-address")
         }
         _ if name.starts_with("consolidation-") => (!draft.consolidate, "without --consolidate"),
         _ if name.starts_with("balancing-") || name.ends_with("-difference-ratio") => {

@@ -19,6 +19,7 @@ pub const NO_PROVIDER: &str = "none";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Draft {
     pub options: Options,
+    pub api: bellows_server::Options,
     pub provider: Option<String>,
     pub cloud_config: Option<PathBuf>,
     pub cluster_name: Option<String>,
@@ -62,6 +63,7 @@ impl Default for Draft {
                 prometheus_addresses: Vec::new(),
                 sandbox_network: None,
             },
+            api: bellows_server::Options::default(),
             provider: None,
             cloud_config: None,
             cluster_name: None,
@@ -126,9 +128,20 @@ impl Draft {
         settings.scale_up.rules.balancing = self.balance.then_some(self.balancing);
         settings.scale_up.buffers = self.buffer_controller && self.buffer_injection;
         settings.consolidation = self.consolidate.then_some(self.consolidation);
+        if settings.dry_run {
+            self.api.address = None;
+        }
         let Self {
-            options, provider, cloud_config, cluster_name, prices, logging, warnings, ..
+            api,
+            options,
+            provider,
+            cloud_config,
+            cluster_name,
+            prices,
+            logging,
+            warnings,
+            ..
         } = self;
-        Run { options, provider, cloud_config, cluster_name, prices, logging, warnings }
+        Run { options, api, provider, cloud_config, cluster_name, prices, logging, warnings }
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bellows_engine::{DisruptionBudget, Window};
-use bellows_model::{Name, parse_duration};
+use bellows_model::{Name, Quantity, parse_duration};
 
 use crate::logging::Format;
 
@@ -127,6 +127,16 @@ pub fn duration(text: &str) -> Read<Duration> {
 pub fn positive_duration(text: &str) -> Read<Duration> {
     let duration = Some(duration(text)?).filter(|duration| duration.as_millis() > 0);
     or_say(duration, "write a duration of 1ms or more, such as 10s")
+}
+
+pub fn token_lifetime(text: &str) -> Read<Duration> {
+    let allowed = Duration::from_secs(1)..=Duration::from_hours(24);
+    or_say(Some(duration(text)?).filter(|it| allowed.contains(it)), "write 1s to 24h, such as 15m")
+}
+
+pub fn bytes(text: &str) -> Read<u64> {
+    let amount = text.parse().ok().and_then(|it: Quantity| u64::try_from(it.units()).ok());
+    or_say(amount.filter(|&bytes| bytes >= 1024), "write 1Ki or more, with its unit, such as 64Gi")
 }
 
 pub fn window(text: &str) -> Read<Window> {

@@ -2,6 +2,7 @@
 
 mod autoscalers;
 mod consolidation;
+mod fleet;
 mod health;
 mod operation;
 mod pools;
@@ -38,7 +39,7 @@ pub struct Flag {
 }
 
 /// The flags that have an effect, under their headings.
-pub const SECTIONS: [(&str, &[Flag]); 7] = [
+pub const SECTIONS: [(&str, &[Flag]); 8] = [
     ("Cloud and cluster", operation::FLAGS),
     ("Scale-up", scale_up::FLAGS),
     ("Nodes and failures", health::FLAGS),
@@ -46,6 +47,7 @@ pub const SECTIONS: [(&str, &[Flag]); 7] = [
     ("Consolidation", consolidation::FLAGS),
     ("Autoscalers", autoscalers::FLAGS),
     ("Sandbox pools", pools::FLAGS),
+    ("Fleet API", fleet::FLAGS),
 ];
 
 /// The flags that are refused or have no effect.

@@ -104,6 +104,7 @@ fn a_flag_that_needs_another_warns_when_alone() {
     for (flag, reason) in [
         ("--consolidation-budget=3", "without --consolidate"),
         ("--kube-client-burst=30", "without --kube-client-qps"),
+        ("--tenant-max-cores=8", "without --api-address"),
         ("--balancing-label=pool", "without --balance-similar-node-groups"),
         ("--logtostderr=false", "standard error"),
         ("--node-group-auto-discovery=asg:tag=a", "only groups in --nodes"),
@@ -142,6 +143,13 @@ fn the_lease_lives_in_the_namespace_and_a_dry_run_takes_none() {
     let election = with("--namespace=ops").options.election.unwrap();
     assert_eq!((&*election.namespace, election.lease_duration), ("ops", Duration::from_secs(15)));
     assert_eq!(with("--dry-run").options.election, None);
+}
+
+#[test]
+fn a_dry_run_serves_no_fleet_api() {
+    let run = with("--dry-run --api-address=127.0.0.1:7");
+    assert_eq!(run.api.address, None);
+    assert!(matches!(&run.warnings[..], [only] if only.contains("--api-address has no effect")));
 }
 
 #[test]

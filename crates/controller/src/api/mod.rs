@@ -39,6 +39,11 @@ const PAGE_SIZE: u32 = 250;
 /// How often a read, change and write is tried while other writers get in between.
 pub const CONFLICT_TRIES: usize = 6;
 
+/// A bare client with connections of its own: it has no deadlines, no rate limit and no fence.
+pub async fn client(connection: &Connection) -> Result<kube::Client, Error> {
+    connect::client(connection).await.map(|(client, _)| client)
+}
+
 /// A handle on the API server. Clones share their connections.
 #[derive(Clone)]
 pub struct Api {

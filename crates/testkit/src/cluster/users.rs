@@ -101,6 +101,27 @@ impl Rights {
             .with(rule("kubevirt.io", "virtualmachineinstances", "list watch get delete"))
     }
 
+    /// What the Fleet API needs.
+    pub fn fleet_api() -> Self {
+        let writable = "osgymsandboxtemplates osgymsandboxwarmpools osgymsandboxclaims";
+        Self {
+            everywhere: vec![
+                rule("", "namespaces", "get list create patch delete"),
+                rule("osgym.cua.ai", writable, "get list create update delete"),
+                rule("osgym.cua.ai", "osgymsandboxes", "get list"),
+                rule("discovery.k8s.io", "endpointslices", "list"),
+                rule("", "pods services", "get list"),
+                rule("", "pods/log", "get"),
+                rule("metrics.k8s.io", "pods", "get list"),
+                rule("kubevirt.io", "virtualmachines virtualmachineinstances", "get list"),
+            ],
+            in_kube_system: vec![
+                rule("", "secrets", "get list create delete"),
+                rule("coordination.k8s.io", "leases", "get create update"),
+            ],
+        }
+    }
+
     /// Reading everything and writing nothing.
     pub fn read_only() -> Self {
         Self::default().with(rule("*", "*", "watch list get"))

@@ -51,7 +51,7 @@ pub const FLAGS: &[Flag] = &[
     Flag::works("namespace", "kube-system", |draft, text| {
         read::namespace(text).map(|value| draft.options.namespace = value)
     })
-    .help("The namespace of the ConfigMaps and the Lease."),
+    .help("The namespace of the ConfigMaps, the Lease and the Fleet API's keys."),
     Flag::works("address", ":8085", |draft, text| {
         compound::address(text).map(|value| draft.options.address = value)
     })

@@ -24,6 +24,18 @@ fn a_wrong_group_is_named_with_its_mend() {
 }
 
 #[test]
+fn a_wrong_flag_of_the_fleet_api_is_named_with_its_mend() {
+    assert_refused(&[
+        ("--api-address=8080", "HOST:PORT"),
+        ("--api-url=example.com", "https://example.com/fleet"),
+        ("--api-tls-cert=a", "give both or neither"),
+        ("--api-token-lifetime=25h", "1s to 24h"),
+        ("--tenant-max-memory=64", "with its unit"),
+        ("--tenant-max-rate=0", "1 or more"),
+    ]);
+}
+
+#[test]
 fn credentials_in_a_refused_address_are_not_repeated() {
     for flags in [
         "--prometheus-address=http://reader:hunter2@prometheus",

@@ -70,6 +70,27 @@ const CASES: &[Case] = &[
     ("sandbox-network-policy=false", |r| r.options.sandbox_network = None),
     ("sandbox-blocked-cidr=8.0.0.0/8", |r| network(r).blocked.push("8.0.0.0/8".parse().unwrap())),
     ("sandbox-caller-cidr=::1/128", |r| network(r).callers.push("::1/128".parse().unwrap())),
+    ("api-address=127.0.0.1:7", |r| r.api.address = Some(([127, 0, 0, 1], 7).into())),
+    ("api-url=https://a/b/", |r| r.api.url = Some("https://a/b".into())),
+    ("api-tls-cert=a --api-tls-key=b", |r| {
+        (r.api.certificate, r.api.private_key) = (Some("a".into()), Some("b".into()))
+    }),
+    ("api-tls-key=a --api-tls-cert=b", |r| {
+        (r.api.private_key, r.api.certificate) = (Some("a".into()), Some("b".into()))
+    }),
+    ("api-token-lifetime=12s", |r| r.api.token_lifetime = LONG),
+    ("tenant-max-sandboxes=7", |r| r.api.limits.sandboxes = 7),
+    ("tenant-max-cores=7", |r| r.api.limits.cores = 7),
+    ("tenant-max-gpus=7", |r| r.api.limits.gpus = 7),
+    ("tenant-max-namespaces=7", |r| r.api.limits.namespaces = 7),
+    ("tenant-max-objects=7", |r| r.api.limits.objects = 7),
+    ("tenant-max-claims=7", |r| r.api.limits.claims = 7),
+    ("tenant-max-keys=7", |r| r.api.limits.keys = 7),
+    ("tenant-max-signed-urls=7", |r| r.api.limits.signed_urls = 7),
+    ("tenant-max-streams=7", |r| r.api.limits.streams = 7),
+    ("tenant-max-rate=7", |r| r.api.limits.rate = 7),
+    ("tenant-max-memory=7Gi", |r| r.api.limits.memory = 7 << 30),
+    ("tenant-max-body=7Ki", |r| r.api.limits.body = 7 << 10),
     ("kube-client-qps=2.5", |r| r.options.connection.rate_limit = Some((2.5, 10))),
     ("kube-client-qps=-1", |r| r.options.connection.rate_limit = None),
     ("kube-client-burst=7", |r| r.options.connection.rate_limit = Some((1.0, 7))),

@@ -1,0 +1,82 @@
+//! From a service's name to the address of the claimed sandbox behind it.
+
+use std::net::{IpAddr, SocketAddr};
+
+use bellows_api::osgym::{
+    CLAIMS, Claim, ClaimPhase, SANDBOX_LABEL, SANDBOXES, Sandbox, SandboxPhase,
+};
+use serde_json::Value;
+
+use super::Failure::{self, Unavailable};
+use crate::cluster::{Cluster, SERVICES, SLICES, collection, member};
+use crate::names::Name;
+
+/// Nothing here is cached: an address that was a sandbox's a moment ago may be another tenant's now.
+pub(super) async fn find(
+    cluster: &Cluster,
+    namespace: &Name,
+    service: &Name,
+    wanted_claim: Option<&str>,
+) -> Result<SocketAddr, Failure> {
+    let (path, slices) = (member(SERVICES, namespace, service), collection(SLICES, namespace));
+    let label = format!("kubernetes.io/service-name={service}");
+    let (service, slices) =
+        tokio::try_join!(cluster.find::<Value>(&path), cluster.list(&slices, &label))?;
+    let sandbox =
+        service.as_ref().and_then(sandbox_of).ok_or(Unavailable("no sandbox has this service"))?;
+
+    let sandbox = cluster.find::<Sandbox>(&member(SANDBOXES, namespace, &sandbox)).await?;
+    let sandbox = sandbox.ok_or(Unavailable("the sandbox is gone"))?;
+    let unclaimed = || Unavailable("the sandbox is not claimed");
+    let holder = sandbox.status.claim.as_ref().and_then(|it| Name::dotted(&it.name).ok());
+    let claim =
+        cluster.find::<Claim>(&member(CLAIMS, namespace, &holder.ok_or_else(unclaimed)?)).await?;
+    let is_wanted = |claim: &Claim| wanted_claim.is_none_or(|uid| uid == claim.metadata.uid);
+    claim.filter(|claim| holds(claim, &sandbox) && is_wanted(claim)).ok_or_else(unclaimed)?;
+    address(&slices, sandbox.status.pod_uid.as_deref())
+        .ok_or(Unavailable("the service has no endpoint"))
+}
+
+fn sandbox_of(service: &Value) -> Option<Name> {
+    let name = service["metadata"]["labels"][SANDBOX_LABEL].as_str()?;
+    Name::dotted(name).ok().filter(|_| service["spec"]["type"] != "ExternalName")
+}
+
+/// Whether the two name each other. Anything less, and the sandbox may yet go to somebody else.
+fn holds(claim: &Claim, sandbox: &Sandbox) -> bool {
+    claim.status.phase == Some(ClaimPhase::Bound)
+        && claim.metadata.deletion_timestamp.is_none()
+        && claim.status.sandbox.as_ref().is_some_and(|it| it.uid == sandbox.metadata.uid)
+        && sandbox.status.claim.as_ref().is_some_and(|it| it.uid == claim.metadata.uid)
+        && sandbox.status.phase != Some(SandboxPhase::Resetting)
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn address(slices: &[Value], pod_uid: Option<&str>) -> Option<SocketAddr> {
+    let is_current = |endpoint: &&Value| {
+        endpoint["targetRef"]["uid"].as_str().is_none_or(|uid| Some(uid) == pod_uid)
+            && endpoint["conditions"]["terminating"] != true
+    };
+    slices.iter().filter(|slice| slice["addressType"] != "FQDN").find_map(|slice| {
+        let port = items(&slice["ports"])
+            .find(|it| it["protocol"].as_str().is_none_or(|it| it == "TCP"))?;
+        let port = u16::try_from(port["port"].as_u64()?).ok()?;
+        let texts =
+            items(&slice["endpoints"]).filter(is_current).flat_map(|it| items(&it["addresses"]));
+        let ip = texts.filter_map(|text| text.as_str()?.parse().ok()).find(may_dial)?;
+        Some(SocketAddr::new(ip, port))
+    })
+}
+
+/// No pod has these addresses, but Bellows itself and a cloud's metadata service do.
+fn may_dial(ip: &IpAddr) -> bool {
+    let ip = ip.to_canonical();
+    let is_local = match ip {
+        IpAddr::V4(ip) => ip.is_link_local() || ip.is_broadcast() || ip.octets()[0] == 0,
+        IpAddr::V6(ip) => ip.is_unicast_link_local() || ip.is_unspecified(),
+    };
+    !(is_local || ip.is_loopback() || ip.is_multicast())
+}
