@@ -1,13 +1,16 @@
 //! `cargo xtask test`: every check, the quickest first.
 
 use anyhow::{Result, ensure};
-use bellows_testkit::{Python, binaries};
+use bellows_testkit::{Python, binaries, real};
 
 use crate::cargo;
 
 const RUFF: &str = "ruff==0.17.8";
 
-pub fn run(lint_downloader: bool) -> Result<()> {
+pub fn run(lint_downloader: bool, real_pods: bool) -> Result<()> {
+    if real_pods {
+        real::check_root()?;
+    }
     cargo::run("fmt --all --check")?;
     cargo::run("fmt --check --manifest-path crates/testkit/downloader/Cargo.toml")?;
     lint_python()?;
@@ -19,7 +22,13 @@ pub fn run(lint_downloader: bool) -> Result<()> {
     // Installed here, where progress is visible, rather than inside the first test.
     eprintln!("Kubernetes programs: {}", binaries::locate()?.display());
     eprintln!("Prometheus: {}", binaries::prometheus()?.display());
-    cargo::run("test --locked --workspace --no-fail-fast")
+    let mut tests = cargo::command("test --locked --workspace --no-fail-fast");
+    tests.env(real::SWITCH, if real_pods { "1" } else { "" });
+    ensure!(tests.status()?.success(), "`cargo test` failed");
+    if !real_pods {
+        eprintln!("{}", real::LEFT_OUT);
+    }
+    Ok(())
 }
 
 fn lint_python() -> Result<()> {

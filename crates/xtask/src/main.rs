@@ -21,15 +21,19 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Run rustfmt, ruff, clippy and every test, as CI does.
+    /// Run rustfmt, ruff, clippy and the tests. CI adds --real-pods.
     Test {
         /// Also run clippy on testkit's downloader, whose dependencies are slow to build.
         #[arg(long)]
         lint_downloader: bool,
+        /// Also run sandboxes as real containers. Needs root, and installs Debian packages.
+        #[arg(long)]
+        real_pods: bool,
     },
     /// Watch bellows grow and shrink a real local cluster, then play with it until Ctrl-C.
     Demo {
-        /// End after the tour, and fail unless the cluster and the replicas rose and fell.
+        /// End after the tour, and fail unless nodes, replicas and a pool rose and fell, and a claim
+        /// was served warm.
         #[arg(long)]
         once: bool,
     },
@@ -39,7 +43,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
-        Task::Test { lint_downloader } => checks::run(lint_downloader),
+        Task::Test { lint_downloader, real_pods } => checks::run(lint_downloader, real_pods),
         Task::Demo { once } => demo::run(once),
         Task::Bench(options) => bench::run(*options),
     };
