@@ -35,6 +35,11 @@ pub struct Version {
 }
 
 impl Version {
+    /// Any version of the object with this UID.
+    pub(crate) fn any(kind: Kind, name: &str, uid: &str) -> Self {
+        Self { kind, name: name.into(), uid: uid.into(), resource_version: None }
+    }
+
     pub(crate) fn of(kind: Kind, metadata: &Metadata) -> Self {
         let (name, uid) = (metadata.name.as_str().into(), metadata.uid.as_str().into());
         Self { kind, name, uid, resource_version: Some(metadata.resource_version.clone()) }

@@ -80,31 +80,28 @@ impl Ledger {
 
     /// Takes the answer to a job: nothing, or the step that failed and how.
     pub fn close(&mut self, job: u64, failure: Option<&(usize, Failure)>, now: Time) {
-        let subjects = self.jobs.remove(&job).unwrap_or_default();
         // A step that writes no subject of its own fails on behalf of the next that does.
-        let blamed =
-            failure.and_then(|(failed, _)| subjects.iter().map(|it| it.1).find(|it| it >= failed));
-        for (subject, step) in subjects {
+        let mut is_blame_placed = false;
+        for (subject, step) in self.jobs.remove(&job).unwrap_or_default() {
             let Some(flight) = self.flights.get_mut(&subject) else { continue };
             let account = match &flight.intent {
                 Intent::Supply(pool) => supply_of(pool),
-                _ => subject.clone(),
+                _ => subject,
             };
-            let patience = match failure.filter(|(failed, _)| *failed <= step) {
-                None => {
-                    self.troubles.remove(&account);
-                    ECHO_PATIENCE
-                }
-                Some((failed, Failure::Conflict)) if *failed == step => DOUBT_PATIENCE,
-                Some((failed, failure)) => {
-                    let is_doubtful = *failed == step && matches!(failure, Failure::Doubtful(_));
-                    if blamed == Some(step) {
-                        self.troubles.entry(account).or_default().note(failure, now);
-                    }
-                    if is_doubtful { DOUBT_PATIENCE } else { Duration::ZERO }
-                }
+            let Some((failed, failure)) = failure.filter(|(failed, _)| *failed <= step) else {
+                self.troubles.remove(&account);
+                flight.awaited_until = Some(now + ECHO_PATIENCE);
+                continue;
             };
-            flight.awaited_until = Some(now + patience);
+            let was_sent = *failed == step;
+            let may_change = was_sent && !matches!(failure, Failure::Refused(_));
+            flight.awaited_until = Some(if may_change { now + DOUBT_PATIENCE } else { now });
+            // Losing a swap is no trouble: the change that won is on its way.
+            let lost_swap = was_sent && *failure == Failure::Conflict;
+            if !is_blame_placed && !lost_swap {
+                self.troubles.entry(account).or_default().note(failure, now);
+            }
+            is_blame_placed = true;
         }
     }
 

@@ -11,6 +11,7 @@
 
 mod job;
 mod ledger;
+mod lifetime;
 pub mod manifests;
 mod names;
 mod objects;
@@ -18,7 +19,9 @@ mod pools;
 mod round;
 mod size;
 mod space;
+mod spares;
 mod standing;
+mod stillbirths;
 mod why;
 
 pub use job::{Failure, Job, Kind, Notice, Served, Step, Version};

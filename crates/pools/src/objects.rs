@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bellows_api::Metadata;
-use bellows_api::osgym::{Claim, Pool, Sandbox, Template, VmTemplate};
+use bellows_api::osgym::{Claim, Holder, Pool, Sandbox, Template, VmTemplate};
 use bellows_model::{Name, Part, Time};
 use rustc_hash::FxHashMap;
 
@@ -60,8 +60,8 @@ pub(crate) struct Objects {
     pub sandboxes: BTreeMap<Name, Made<Sandbox>>,
     pub claims: BTreeMap<Name, Box<Claim>>,
     parts: FxHashMap<(Kind, Name), Part>,
-    /// The names of parts, by the UID of their controller.
-    owned: FxHashMap<(Kind, Name), BTreeSet<Name>>,
+    /// The keys of parts, by the UID of their controller.
+    owned: FxHashMap<Name, BTreeSet<(Kind, Name)>>,
 }
 
 pub(crate) fn created(metadata: &Metadata) -> Time {
@@ -85,7 +85,7 @@ impl Objects {
             Seen::Claim(it) if lives(&it.metadata) => drop(self.claims.insert(name, it)),
             Seen::Part(kind, part) => {
                 if let Some(owner) = part.owner.clone() {
-                    self.owned.entry((kind, owner)).or_default().insert(name.clone());
+                    self.owned.entry(owner).or_default().insert((kind, name.clone()));
                 }
                 self.parts.insert((kind, name), part);
             }
@@ -104,14 +104,19 @@ impl Objects {
     }
 
     fn remove_part(&mut self, kind: Kind, name: &Name) {
-        let Some(owner) = self.parts.remove(&(kind, name.clone())).and_then(|it| it.owner) else {
-            return;
-        };
-        let names = self.owned.entry((kind, owner.clone())).or_default();
-        names.remove(name);
-        if names.is_empty() {
-            self.owned.remove(&(kind, owner));
+        let key = (kind, name.clone());
+        let Some(owner) = self.parts.remove(&key).and_then(|part| part.owner) else { return };
+        let keys = self.owned.entry(owner.clone()).or_default();
+        keys.remove(&key);
+        if keys.is_empty() {
+            self.owned.remove(&owner);
         }
+    }
+
+    /// The claim that a sandbox names, unless it is gone or another has its name now.
+    pub fn claim_of(&self, holder: &Holder) -> Option<&Claim> {
+        let claim = self.claims.get(holder.name.as_str())?;
+        (claim.metadata.uid == holder.uid).then_some(claim)
     }
 
     pub fn part(&self, kind: Kind, name: &str) -> Option<&Part> {
@@ -120,8 +125,8 @@ impl Objects {
 
     /// The part of a kind that an object controls. A VM that migrates has two pods for a while.
     pub fn owned_by(&self, kind: Kind, owner: &str) -> Option<&Part> {
-        let names = self.owned.get(&(kind, owner.into()))?;
-        let parts = names.iter().filter_map(|name| self.parts.get(&(kind, name.clone())));
+        let keys = self.owned.get(owner)?.iter().filter(|key| key.0 == kind);
+        let parts = keys.filter_map(|key| self.parts.get(key));
         parts.max_by_key(|part| (!part.has_ended, part.is_ready))
     }
 

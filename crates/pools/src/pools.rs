@@ -70,8 +70,9 @@ pub(crate) struct Surroundings {
 }
 
 impl Surroundings {
-    pub fn is_closing(&self, node: &str) -> bool {
-        self.hosts.get(node).is_none_or(|host| host.is_closing)
+    /// `None` for a node that the watch has not shown yet, or that is gone.
+    pub fn host(&self, node: &str) -> Option<&Host> {
+        self.hosts.get(node)
     }
 }
 
@@ -106,7 +107,7 @@ impl Pools {
         {
             let created = created(&claim.metadata);
             let at = if now.since(created) > WATCH_DELAY { created } else { now };
-            let arrival = Arrival { order, at, is_warm: None };
+            let arrival = Arrival { order, at, ..Arrival::default() };
             space.memory.arrivals.entry(claim.metadata.uid.clone()).or_insert(arrival);
         }
         space.objects.apply(seen);

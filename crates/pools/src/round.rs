@@ -1,10 +1,16 @@
-//! One look at one namespace: claims first, then pools, then each sandbox.
+//! One look at one namespace. Only so many jobs are taken at a time, so the steps come in the order
+//! of their urgency: binds, endings, starts, and last the writes that nobody waits for.
 
+mod binding;
 mod claims;
+mod dedicated;
 mod desk;
+mod ending;
 mod expiry;
+mod failing;
 mod report;
-mod sandboxes;
+mod starting;
+mod status;
 mod supply;
 
 use std::collections::BTreeMap;
@@ -17,7 +23,7 @@ use self::desk::Desk;
 use crate::objects::{Made, Objects};
 use crate::pools::Surroundings;
 use crate::space::{Memory, PoolMemory, Space};
-use crate::standing::Slot;
+use crate::standing::{Slot, Standing};
 use crate::{Plan, Why};
 
 pub(crate) struct Round<'a> {
@@ -52,12 +58,15 @@ impl<'a> Round<'a> {
         round.judge_sandboxes();
         let unserved = round.serve_claims();
         round.desk.pace_chores(round.memory);
-        round.tend_claims(unserved);
+        let waiting = round.end_claims(unserved);
         round.shield();
         let sizes = round.trim_pools();
         round.tend_sandboxes();
         round.fill_pools(&sizes);
         round.report_pools(&sizes);
+        round.pin_claimed_pods();
+        round.write_lifecycles();
+        round.explain_waits(waiting);
         *due = round.desk.alarm.next;
     }
 
@@ -84,13 +93,26 @@ impl<'a> Round<'a> {
             .filter_map(|it| Some((it.status.sandbox.as_ref()?.uid.as_str(), &**it)))
             .collect();
         for (index, (name, made)) in objects.sandboxes.iter().enumerate() {
-            let mut slot = Slot::new(name, made, objects, self.around);
             let user = users.get(made.object.metadata.uid.as_str()).copied();
-            slot.judge(user, objects, self.desk.ledger, &mut self.desk.alarm);
+            let mut slot = Slot::new(name, made, user, objects, self.around);
+            slot.judge(self.desk.ledger, &mut self.desk.alarm);
             if let Some(pool) = slot.pool() {
                 self.members.entry(pool).or_default().push(index);
             }
             self.slots.push(slot);
+        }
+    }
+
+    /// Takes each sandbox's next step.
+    fn tend_sandboxes(&mut self) {
+        for index in 0..self.slots.len() {
+            if self.is_finished(index) {
+                self.destroy(index);
+            } else if self.slots[index].standing != Standing::Going {
+                self.report_sandbox(index);
+                self.delete_used_instance(index);
+                self.start(index);
+            }
         }
     }
 

@@ -9,6 +9,7 @@ use crate::Gauges;
 use crate::ledger::Ledger;
 use crate::objects::Objects;
 use crate::size::Sizer;
+use crate::stillbirths::Stillbirths;
 
 #[derive(Debug, Default)]
 pub(crate) struct Space {
@@ -29,13 +30,15 @@ pub(crate) struct Memory {
     pub chores_held_since: Option<Time>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Arrival {
     /// Its place among the claims of the same second.
     pub order: u64,
     pub at: Time,
     /// Whether a sandbox was ready for it; `None` until it has been looked at.
     pub is_warm: Option<bool>,
+    /// Those of the sandboxes that were started for it alone.
+    pub stillbirths: Stillbirths,
 }
 
 #[derive(Debug, Default)]
@@ -43,9 +46,9 @@ pub(crate) struct PoolMemory {
     pub uid: String,
     pub sizer: Sizer,
     pub gauges: Gauges,
-    /// How many of its sandboxes in a row ended before they were ready.
-    pub stillbirths: bellows_model::Retry,
-    pub last_stillbirth: Option<bellows_model::Problem>,
+    pub stillbirths: Stillbirths,
+    /// When its size or status was last written.
+    pub written_at: Option<Time>,
     /// The count that the node planner was last told, and when.
     pub forecast: Option<(u32, Time)>,
 }

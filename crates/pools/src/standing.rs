@@ -5,7 +5,7 @@ use std::time::Duration;
 use bellows_api::osgym::{
     Claim, ClaimPhase, DEDICATED_LABEL, POOL_LABEL, Sandbox, SandboxPhase, ShutdownPolicy,
 };
-use bellows_model::{Alarm, Name, Part, Time};
+use bellows_model::{Alarm, Host, Name, Part, Time};
 
 use crate::ledger::{Intent, Ledger, Subject};
 use crate::objects::{Made, Objects};
@@ -42,6 +42,8 @@ pub(crate) struct Slot<'a> {
     pub standing: Standing,
     /// The UID of the claim that it names, or has been promised to.
     pub holder: Option<Name>,
+    /// The claim that holds it, if the watch still shows that.
+    pub claim: Option<&'a Claim>,
     /// What a start creates: its pod or its VirtualMachine.
     pub runner: Option<&'a Part>,
     /// What a reset replaces: its pod or its VirtualMachineInstance.
@@ -49,79 +51,102 @@ pub(crate) struct Slot<'a> {
     pub pod: Option<&'a Part>,
     /// Whether its parts cannot be seen, so that their absence means nothing.
     pub is_unseen: bool,
-    pub is_on_closing_node: bool,
+    /// The node of its fresh instance, if the watch of nodes has shown it.
+    host: Option<&'a Host>,
 }
 
 impl<'a> Slot<'a> {
+    /// `user` is the Bound claim that names this sandbox, if one does.
     pub fn new(
         name: &'a Name,
         made: &'a Made<Sandbox>,
+        user: Option<&'a Claim>,
         objects: &'a Objects,
-        around: &Surroundings,
+        around: &'a Surroundings,
     ) -> Self {
-        let (uid, is_vm) = (&made.object.metadata.uid, made.object.spec.vm_template.is_vm());
-        let runner = objects.owned_by(if is_vm { Kind::Vm } else { Kind::Pod }, uid);
-        let below = |kind, part: Option<&'a Part>| {
-            if is_vm { objects.owned_by(kind, &part?.uid) } else { part }
+        let sandbox = &made.object;
+        let is_vm = sandbox.spec.vm_template.is_vm();
+        let (runner, instance, pod) = if is_vm {
+            let vm = objects.owned_by(Kind::Vm, &sandbox.metadata.uid);
+            let vmi = vm.and_then(|vm| objects.owned_by(Kind::Vmi, &vm.uid));
+            (vm, vmi, vmi.and_then(|vmi| objects.owned_by(Kind::Pod, &vmi.uid)))
+        } else {
+            let pod = objects.owned_by(Kind::Pod, &sandbox.metadata.uid);
+            (pod, pod, pod)
         };
-        let instance = below(Kind::Vmi, runner);
-        let node = instance.and_then(|instance| instance.node.as_ref());
-        Self {
+        // The two watches need not keep step, and a sandbox in use must never look idle.
+        let (holder, claim) = match &sandbox.status.claim {
+            Some(holder) => (Some(&holder.uid), objects.claim_of(holder)),
+            None => (user.map(|claim| &claim.metadata.uid), user),
+        };
+        let mut slot = Self {
             name,
             made,
             standing: Standing::Starting,
-            holder: made.object.status.claim.as_ref().map(|holder| holder.uid.as_str().into()),
+            holder: holder.map(|uid| uid.as_str().into()),
+            claim,
             runner,
             instance,
-            pod: below(Kind::Pod, instance),
+            pod,
             is_unseen: is_vm && around.hypervisor != Hypervisor::Seen,
-            is_on_closing_node: node.is_some_and(|node| around.is_closing(node)),
-        }
-    }
-
-    /// `user` is the Bound claim that names this sandbox, if one does.
-    pub fn judge(
-        &mut self,
-        user: Option<&Claim>,
-        objects: &Objects,
-        ledger: &Ledger,
-        alarm: &mut Alarm,
-    ) {
-        let status = &self.sandbox().status;
-        let intent = ledger.intent(&self.subject());
-        if let Some(Intent::Promise(claim)) = intent {
-            self.holder = Some(claim.clone());
-        }
-        let overran = status.reset_issued_at.map(|at| Time::from(at.0) + RESET_PATIENCE);
-        self.standing = match intent {
-            Some(Intent::Destroy) => Standing::Going,
-            Some(Intent::Promise(_)) => Standing::Claimed,
-            _ if self.is_lost() => Standing::Broken,
-            _ if status.claim.is_some() => self.by_claim(objects),
-            // The two watches need not keep step, and a sandbox in use must never look idle.
-            _ if user.is_some() => Standing::Claimed,
-            _ if status.drained_at.is_some() => Standing::Drained,
-            _ if overran.is_some_and(|at| alarm.passed(at)) => Standing::Broken,
-            _ if self.is_on_closing_node => Standing::Stranded,
-            _ if self.is_confirmed_ready() => Standing::Ready,
-            _ => Standing::Starting,
+            host: None,
         };
-        if self.holder.is_none() {
-            self.holder = user.map(|claim| claim.metadata.uid.as_str().into());
-        }
+        slot.host = slot.node().and_then(|node| around.host(node));
+        slot
     }
 
-    fn by_claim(&self, objects: &Objects) -> Standing {
-        let Some(holder) = &self.sandbox().status.claim else { return Standing::Claimed };
-        let claim =
-            objects.claims.get(holder.name.as_str()).filter(|it| it.metadata.uid == holder.uid);
-        let Some(claim) = claim else { return Standing::Released(holder.shutdown_policy) };
+    /// Sets its standing. A write in flight counts as made.
+    pub fn judge(&mut self, ledger: &Ledger, alarm: &mut Alarm) {
+        self.standing = match ledger.intent(&self.subject()) {
+            Some(Intent::Destroy) => Standing::Going,
+            Some(Intent::Promise(claim)) => {
+                self.holder = Some(claim.clone());
+                Standing::Claimed
+            }
+            _ if self.is_lost() => Standing::Broken,
+            _ => self.standing_by_claim().unwrap_or_else(|| self.standing_while_free(alarm)),
+        };
+    }
+
+    fn standing_by_claim(&self) -> Option<Standing> {
+        let Some(claim) = self.claim else {
+            let holder = self.sandbox().status.claim.as_ref()?;
+            return Some(Standing::Released(holder.shutdown_policy));
+        };
         let names_this = claim.status.sandbox.as_ref().is_some_and(|it| *it.name == **self.name);
-        match claim.status.phase.unwrap_or_default() {
+        Some(match claim.status.phase.unwrap_or_default() {
             ClaimPhase::Pending => Standing::Claimed,
             ClaimPhase::Bound if names_this => Standing::Claimed,
             ClaimPhase::Bound | ClaimPhase::Failed => Standing::Released(ShutdownPolicy::Retain),
+        })
+    }
+
+    fn standing_while_free(&self, alarm: &mut Alarm) -> Standing {
+        let status = &self.sandbox().status;
+        let reset_deadline = status.reset_issued_at.map(|at| Time::from(at.0) + RESET_PATIENCE);
+        let is_overdue = reset_deadline.is_some_and(|deadline| alarm.passed(deadline));
+        // A node that has not been seen may be closing, but is more likely new.
+        let is_node_known = self.node().is_none() || self.host.is_some();
+        if status.drained_at.is_some() {
+            Standing::Drained
+        } else if is_overdue && !self.is_unseen && !self.is_up() {
+            Standing::Broken
+        } else if self.host.is_some_and(|host| host.is_closing) {
+            Standing::Stranded
+        } else if self.is_confirmed_ready() && is_node_known {
+            Standing::Ready
+        } else {
+            Standing::Starting
         }
+    }
+
+    fn node(&self) -> Option<&'a Name> {
+        self.fresh_instance()?.node.as_ref()
+    }
+
+    /// Whether it has worked, and nothing can be seen of it now.
+    pub fn is_out_of_sight(&self) -> bool {
+        self.is_unseen && self.sandbox().status.instance_uid.is_some()
     }
 
     /// Whether the instance that was once ready is gone, or the one that was starting has ended.
@@ -163,9 +188,16 @@ impl<'a> Slot<'a> {
         (Kind::Sandbox, self.name.clone())
     }
 
+    pub fn runner_kind(&self) -> Kind {
+        if self.sandbox().spec.vm_template.is_vm() { Kind::Vm } else { Kind::Pod }
+    }
+
+    pub fn instance_kind(&self) -> Kind {
+        if self.sandbox().spec.vm_template.is_vm() { Kind::Vmi } else { Kind::Pod }
+    }
+
     pub fn runner_subject(&self) -> Subject {
-        let is_vm = self.sandbox().spec.vm_template.is_vm();
-        (if is_vm { Kind::Vm } else { Kind::Pod }, self.name.clone())
+        (self.runner_kind(), self.name.clone())
     }
 
     pub fn pool(&self) -> Option<&'a str> {

@@ -8,33 +8,33 @@
 
 mod calls;
 mod keepers;
+mod watches;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bellows_api::{Identity, osgym};
-use bellows_engine::{Event, Sight};
-use bellows_model::Time;
-use bellows_pools::{Hypervisor, Job, Kind, Notice, Pools};
+use bellows_engine::Event;
+use bellows_model::{Key, Time};
+use bellows_pools::{Job, Kind, Notice, Plan, Pools, Settings, Version};
 use futures::future::select_all;
-use tokio::sync::{Notify, Semaphore, watch};
+use tokio::sync::{Notify, Semaphore, mpsc, watch};
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
 use self::calls::{Checks, perform};
-use self::keepers::{Hosts, Objects};
+use self::watches::{Views, start_watches};
 use crate::api::{Api, Resource};
 use crate::clock::Clock;
 use crate::inbox::Inbox;
 use crate::report::{Board, Entry, Involved, Journal, SharedUid};
-use crate::watch::{Keeper, View, follow_objects};
 use crate::{Options, lock};
 
 /// Binds have a lane of their own, so that no other call is ever ahead of one.
 const BINDS_AT_ONCE: usize = 48;
 const OTHERS_AT_ONCE: usize = 32;
-/// A forecast that the planner is too busy to take is repeated later.
-const PLANNER_PATIENCE: Duration = Duration::from_secs(1);
+/// A plan that takes longer is followed by a pause as long as itself.
+const LONG_PLAN: Duration = Duration::from_millis(2);
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 
 fn identity(kind: Kind) -> Identity {
@@ -70,24 +70,14 @@ struct World {
     board: Arc<Board>,
 }
 
-/// How well each kind is seen.
-#[derive(Default)]
-struct Views {
-    /// Those without which nothing is done.
-    vital: Vec<View>,
-    kubevirt: Vec<View>,
-}
-
 /// Serves pools from the moment that their CRDs exist. Returns only if a part has crashed.
 pub async fn serve(api: Api, options: &Options, board: Arc<Board>, engine: Option<Inbox>) {
     if options.settings.dry_run {
         return std::future::pending().await;
     }
     let mut tasks = JoinSet::new();
-    let settings = bellows_pools::Settings {
-        network: options.sandbox_network.clone(),
-        seed: options.settings.seed,
-    };
+    let settings =
+        Settings { network: options.sandbox_network.clone(), seed: options.settings.seed };
     let world = Arc::new(World {
         pools: Mutex::new(Pools::new(settings)),
         clock: Mutex::new(Clock::new()),
@@ -100,78 +90,34 @@ pub async fn serve(api: Api, options: &Options, board: Arc<Board>, engine: Optio
         api,
     });
     let views = start_watches(&world, options, &mut tasks);
-    tasks.spawn(plan(world, views, engine));
+    let (forecasts, queued) = mpsc::unbounded_channel();
+    tasks.spawn(pass_on(queued, engine));
+    tasks.spawn(plan(world, views, forecasts));
     tasks.join_next().await;
 }
 
-fn start_watches(world: &Arc<World>, options: &Options, tasks: &mut JoinSet<()>) -> Views {
-    let mut views = Views::default();
-    let keeper = |kind| Objects { world: world.clone(), kind };
-    let pools = View::new(resource(Kind::Pool));
-    tasks.spawn(follow_objects(world.api.clone(), pools.clone(), keeper(Kind::Pool)));
-    // A cluster without the CRDs is asked about one of them only.
-    for kind in [Kind::Template, Kind::Sandbox, Kind::Claim] {
-        let (view, mut sight) = (View::new(resource(kind)), pools.subscribe());
-        let watch = follow_objects(world.api.clone(), view.clone(), keeper(kind));
-        tasks.spawn(async move {
-            let _ = sight.wait_for(|sight| *sight == Sight::Live).await;
-            watch.await;
-        });
-        views.vital.push(view);
-    }
-    views.vital.push(pools);
-
-    let shields = options.sandbox_network.as_ref().map(|_| Kind::NetworkPolicy);
-    for kind in [Kind::Pod, Kind::Vm, Kind::Vmi].into_iter().chain(shields) {
-        let view = View::new(resource(kind)).with_label(osgym::SANDBOX_LABEL);
-        tasks.spawn(world.follow_when_needed(&view, keeper(kind)));
-        let is_kubevirts = matches!(kind, Kind::Vm | Kind::Vmi);
-        if is_kubevirts { &mut views.kubevirt } else { &mut views.vital }.push(view);
-    }
-    let nodes = View::new(Resource::NODES);
-    let hosts = Hosts { world: world.clone(), rules: options.settings.nodes.clone() };
-    tasks.spawn(world.follow_when_needed(&nodes, hosts));
-    views.vital.push(nodes);
-    views
-}
-
-impl Views {
-    fn are_current(&self) -> bool {
-        self.vital.iter().all(|view| view.sight() == Sight::Live)
-    }
-
-    fn hypervisor(&self) -> Hypervisor {
-        match self.kubevirt.iter().find_map(|view| view.check().err()) {
-            Some(trouble) => Hypervisor::Unseen(trouble),
-            None if self.kubevirt.iter().any(|view| view.sight() == Sight::Absent) => {
-                Hypervisor::Absent
-            }
-            None => Hypervisor::Seen,
-        }
-    }
-}
-
 /// Plans after every change and at every deadline, for as long as the watches are current.
-async fn plan(world: Arc<World>, views: Views, engine: Option<Inbox>) {
-    let mut sights: Vec<_> =
-        views.vital.iter().chain(&views.kubevirt).map(View::subscribe).collect();
+async fn plan(world: Arc<World>, views: Views, forecasts: mpsc::UnboundedSender<Event>) {
+    let mut sights = views.subscribe();
     let mut calls = JoinSet::new();
     loop {
         let mut rest = LONGEST_SLEEP;
-        if views.are_current() {
-            let (now, planned_at) = (world.now(), Instant::now());
-            let (plan, due) = world.plan(views.hypervisor(), now);
-            rest = due.map_or(rest, |due| due.since(now).min(rest));
-            for (pool, forecast) in plan.forecasts {
-                let Some(engine) = &engine else { break };
-                let sender = bellows_model::Key::new(pool.namespace, format!("pool {}", pool.name));
-                let _ =
-                    timeout(PLANNER_PATIENCE, engine.tell(Event::Forecast(sender, forecast))).await;
-            }
+        let (now, planned_at) = (world.now(), Instant::now());
+        if let Some((plan, due)) = world.plan(&views, now) {
+            let took = planned_at.elapsed();
             let checks = Arc::new(Checks::default());
             for job in plan.jobs {
                 calls.spawn(world.clone().run(job, checks.clone(), planned_at));
             }
+            for (pool, forecast) in plan.forecasts {
+                let sender = Key::new(pool.namespace, format!("pool {}", pool.name));
+                let _ = forecasts.send(Event::Forecast(sender, forecast));
+            }
+            // Back to back, long plans would keep the watches and the answers from the lock.
+            if took > LONG_PLAN {
+                sleep(took).await;
+            }
+            rest = due.map_or(rest, |due| due.since(world.now()).min(rest));
         }
         let sighted = select_all(sights.iter_mut().map(|sight| Box::pin(sight.changed())));
         tokio::select! {
@@ -186,6 +132,15 @@ async fn plan(world: Arc<World>, views: Views, engine: Option<Inbox>) {
     }
 }
 
+/// Waits for the node planner, which may be busy, so that no bind has to.
+async fn pass_on(mut forecasts: mpsc::UnboundedReceiver<Event>, engine: Option<Inbox>) {
+    while let Some(forecast) = forecasts.recv().await {
+        if let Some(engine) = &engine {
+            engine.tell(forecast).await;
+        }
+    }
+}
+
 impl World {
     fn now(&self) -> Time {
         lock(&self.clock).now()
@@ -196,25 +151,17 @@ impl World {
         self.stirred.notify_one();
     }
 
-    fn follow_when_needed<K: Keeper>(
-        &self,
-        view: &View,
-        keeper: K,
-    ) -> impl Future<Output = ()> + use<K> {
-        let watch = follow_objects(self.api.clone(), view.clone(), keeper);
-        let mut is_needed = self.is_needed.subscribe();
-        async move {
-            let _ = is_needed.wait_for(|is_needed| *is_needed).await;
-            watch.await;
-        }
-    }
-
-    fn plan(&self, hypervisor: Hypervisor, now: Time) -> (bellows_pools::Plan, Option<Time>) {
+    /// A plan and when the next is due, unless a watch is not current.
+    fn plan(&self, views: &Views, now: Time) -> Option<(Plan, Option<Time>)> {
+        // The lock comes first, so that no list can begin to change the objects after the check.
         let mut pools = lock(&self.pools);
-        pools.set_hypervisor(hypervisor);
+        if !views.are_current() {
+            return None;
+        }
+        pools.set_hypervisor(views.hypervisor());
         let plan = pools.plan(now);
         self.board.pools().show(pools.gauges());
-        (plan, pools.due())
+        Some((plan, pools.due()))
     }
 
     async fn run(self: Arc<Self>, job: Job, checks: Arc<Checks>, planned_at: Instant) {
@@ -238,12 +185,12 @@ impl World {
     }
 }
 
-fn involved(job: &Job, object: &bellows_pools::Version) -> Involved {
+fn involved(job: &Job, object: &Version) -> Involved {
     let identity = identity(object.kind);
     Involved {
         api_version: identity.api_version(),
         kind: identity.kind,
-        key: bellows_model::Key::new(job.namespace.clone(), object.name.clone()),
+        key: Key::new(job.namespace.clone(), object.name.clone()),
         uid: SharedUid::known(&object.uid),
     }
 }

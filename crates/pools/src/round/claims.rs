@@ -2,23 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use bellows_api::osgym::{
-    ANY_POOL, BoundSandbox, Claim, ClaimPhase, ClaimStatus, Holder, NO_POOL, Pool, SandboxStatus,
-    Template,
-};
+use bellows_api::osgym::{ANY_POOL, Claim, ClaimPhase, NO_POOL, Pool};
 use bellows_model::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::desk::{Draft, status_step};
-use super::expiry::lifecycle;
+use super::desk::subject_of;
 use super::{Round, count};
+use crate::Why;
 use crate::ledger::Intent;
-use crate::manifests::dedicated_sandbox;
-use crate::names::address;
-use crate::objects::{Made, created};
+use crate::objects::created;
 use crate::size::capacity;
 use crate::standing::Standing;
-use crate::{Kind, Served, Step, Version, Why};
 
 /// A claim that got no sandbox in this round.
 pub(super) struct Unserved<'a> {
@@ -39,15 +33,6 @@ struct Shelves<'a> {
     ready: FxHashMap<(&'a str, &'a str), Vec<usize>>,
     /// How many of each pool are claimed.
     claimed: BTreeMap<&'a str, u32>,
-}
-
-pub(super) fn holder(claim: &Claim) -> Holder {
-    let (name, uid) = (claim.metadata.name.clone(), claim.metadata.uid.clone());
-    Holder { name, uid, shutdown_policy: lifecycle(claim).shutdown_policy }
-}
-
-fn subject(claim: &Claim) -> (Kind, Name) {
-    (Kind::Claim, claim.metadata.name.as_str().into())
 }
 
 impl<'a> Round<'a> {
@@ -108,15 +93,17 @@ impl<'a> Round<'a> {
 
     fn serve(&mut self, claim: &'a Claim, shelves: &mut Shelves<'a>) -> Result<(), Unserved<'a>> {
         let unserved = |why| Unserved { claim, why, pool: None };
-        if let Some(&index) = shelves.held.get(claim.metadata.uid.as_str()) {
+        let uid = claim.metadata.uid.as_str();
+        if let Some(&index) = shelves.held.get(uid) {
             return self.finish_bind(claim, index).map_err(unserved);
         }
-        if self.desk.ledger.intent(&subject(claim)) == Some(&Intent::Destroy) {
+        if self.desk.ledger.intent(&subject_of(claim)) == Some(&Intent::Destroy) {
             return Ok(());
         }
         let template = self.template(&claim.spec.sandbox_template_ref.name).map_err(unserved)?;
         if claim.spec.warmpool == NO_POOL {
-            return self.serve_alone(claim, template, shelves).map_err(unserved);
+            let own = shelves.dedicated.get(uid).copied();
+            return self.serve_alone(claim, template, own).map_err(unserved);
         }
         let pools = self.pools_for(claim);
         for (name, _) in &pools {
@@ -128,17 +115,33 @@ impl<'a> Round<'a> {
                 return Ok(());
             }
         }
-        let demand =
-            |name| shelves.claimed.get(name).unwrap_or(&0) + self.waiting.get(name).unwrap_or(&0);
-        let with_room = pools.iter().find(|(name, pool)| demand(name) < capacity(pool).0);
-        let Some(&(name, pool)) = with_room.or(pools.first()) else {
-            return Err(unserved(Why::NoPool(claim.spec.sandbox_template_ref.name.clone())));
+        Err(self.line_up(claim, &pools, shelves))
+    }
+
+    /// Has a claim wait for the first pool that has room for it, or else for the first.
+    fn line_up(
+        &mut self,
+        claim: &'a Claim,
+        pools: &[(&'a str, &'a Pool)],
+        shelves: &Shelves<'a>,
+    ) -> Unserved<'a> {
+        let has_room = |(name, pool): &&(&str, &Pool)| {
+            let claimed = shelves.claimed.get(name).unwrap_or(&0);
+            claimed + self.waiting.get(name).unwrap_or(&0) < capacity(pool).0
         };
-        let (size, field) = capacity(pool);
-        let why =
-            with_room.map_or(Why::PoolFull { pool: name.into(), size, field }, |_| Why::Starting);
+        let (name, why) = match (pools.iter().find(has_room), pools.first()) {
+            (Some(&(name, _)), _) => (name, Why::Starting),
+            (None, Some(&(name, pool))) => {
+                let (size, field) = capacity(pool);
+                (name, Why::PoolFull { pool: name.into(), size, field })
+            }
+            (None, None) => {
+                let why = Why::NoPool(claim.spec.sandbox_template_ref.name.clone());
+                return Unserved { claim, why, pool: None };
+            }
+        };
         *self.waiting.entry(name).or_default() += 1;
-        Err(Unserved { claim, why, pool: Some(name) })
+        Unserved { claim, why, pool: Some(name) }
     }
 
     fn pools_for(&self, claim: &Claim) -> Vec<(&'a str, &'a Pool)> {
@@ -148,85 +151,6 @@ impl<'a> Round<'a> {
         allowed
             .filter(|(_, it)| it.spec.sandbox_template_ref == claim.spec.sandbox_template_ref)
             .collect()
-    }
-
-    /// Starts a sandbox for one claim. Its name comes from the claim, so there is never a second.
-    fn serve_alone(
-        &mut self,
-        claim: &'a Claim,
-        template: &'a Made<Template>,
-        shelves: &Shelves<'a>,
-    ) -> Result<(), Why> {
-        let Some(&index) = shelves.dedicated.get(claim.metadata.uid.as_str()) else {
-            let (name, manifest) = dedicated_sandbox(claim, &template.object);
-            let sandbox = (Kind::Sandbox, name);
-            let refusal = self.desk.ledger.refusal(&sandbox).map(String::from);
-            if self.desk.takes(&sandbox) {
-                let create = Step::Create(Kind::Sandbox, manifest);
-                self.desk.hand_in(Draft::default().write(create, sandbox, None, Intent::Change));
-            }
-            return Err(refusal.map_or(Why::Starting, Why::NotCreated));
-        };
-        let slot = &self.slots[index];
-        if slot.standing == Standing::Stranded
-            || (slot.is_idle() && slot.made.digest != template.digest)
-        {
-            self.destroy(index);
-        } else if slot.standing == Standing::Ready && self.desk.is_free(&slot.subject()) {
-            self.bind(claim, index, template);
-            return Ok(());
-        }
-        Err(self.problem_of(&self.slots[index]).unwrap_or(Why::Starting))
-    }
-
-    /// Swaps the sandbox and then the claim. A claim that cannot be written now keeps its turn.
-    fn bind(&mut self, claim: &Claim, index: usize, template: &Made<Template>) {
-        let slot = &mut self.slots[index];
-        slot.standing = Standing::Claimed;
-        if !self.desk.is_free(&subject(claim)) {
-            return;
-        }
-        let uid = Name::from(claim.metadata.uid.as_str());
-        slot.holder = Some(uid.clone());
-        let sandbox = slot.sandbox();
-        let status = SandboxStatus { claim: Some(holder(claim)), ..sandbox.status.clone() };
-        // The claim may be newer than what the watch of templates has shown.
-        let check = Step::CheckCurrent(Version::of(Kind::Template, &template.object.metadata));
-        let draft = Draft::default().then(check);
-        let swap = |at| status_step(at, &status);
-        let draft = draft.swap(Kind::Sandbox, &sandbox.metadata, Intent::Promise(uid), swap);
-        self.announce(draft, claim, index);
-    }
-
-    /// Completes a bind of which only the sandbox's half was made.
-    fn finish_bind(&mut self, claim: &Claim, index: usize) -> Result<(), Why> {
-        let slot = &self.slots[index];
-        if !self.desk.is_free(&subject(claim)) || !self.desk.is_free(&slot.subject()) {
-            return Ok(());
-        }
-        if !slot.is_confirmed_ready() {
-            return Err(self.problem_of(slot).unwrap_or(Why::Starting));
-        }
-        self.announce(Draft::default(), claim, index);
-        Ok(())
-    }
-
-    fn announce(&mut self, draft: Draft, claim: &Claim, index: usize) {
-        let (now, slot) = (self.desk.alarm.now, &self.slots[index]);
-        let (name, uid) = (slot.name.to_string(), slot.sandbox().metadata.uid.clone());
-        let status = ClaimStatus {
-            phase: Some(ClaimPhase::Bound),
-            conditions: Why::Bound.conditions(&[], now),
-            sandbox: Some(BoundSandbox { name, uid, service: address(slot.sandbox()) }),
-        };
-        let arrival = self.memory.arrivals.get(&claim.metadata.uid);
-        let served = Served {
-            pool: slot.pool().map(Name::from),
-            waited: arrival.map(|it| now.since(it.at)).unwrap_or_default(),
-            is_warm: arrival.is_some_and(|it| it.is_warm == Some(true)),
-        };
-        self.desk.hand_in(draft.set_status(Kind::Claim, &claim.metadata, &status).serving(served));
-        self.memory.last_bind = Some(now);
     }
 
     /// Tells a pool of a claim when that is first looked at.

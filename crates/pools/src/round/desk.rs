@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use bellows_api::Metadata;
+use bellows_api::osgym::Claim;
 use bellows_model::{Alarm, Name};
 use serde::Serialize;
 
 use crate::ledger::{Intent, Ledger, Subject, Touch};
+use crate::lifetime::aged;
 use crate::space::Memory;
 use crate::{Job, Kind, Notice, Plan, Served, Step, Version, Why};
 
@@ -16,6 +18,7 @@ const JOBS_AT_ONCE: usize = 32;
 /// Chores wait for this long a pause between binds, but no longer than the second.
 const LULL: Duration = Duration::from_millis(100);
 const LONGEST_HOLD: Duration = Duration::from_secs(3);
+const SHORT_WAIT: Duration = Duration::from_secs(1);
 
 pub(super) struct Desk<'a> {
     pub namespace: &'a Name,
@@ -81,6 +84,10 @@ impl Draft {
     }
 }
 
+pub(super) fn subject_of(claim: &Claim) -> Subject {
+    (Kind::Claim, claim.metadata.name.as_str().into())
+}
+
 pub(super) fn status_step(at: Version, status: &impl Serialize) -> Step {
     Step::SetStatus(at, serde_json::to_value(status).unwrap_or_default())
 }
@@ -97,6 +104,12 @@ impl Desk<'_> {
 
     pub fn takes_chore(&mut self, subject: &Subject) -> bool {
         self.allows_chores && self.takes(subject)
+    }
+
+    /// Whether an object is so new that what it waits for is not worth a write yet. Most waits are
+    /// over by then, and the write would only hold up the next.
+    pub fn is_new(&mut self, metadata: &Metadata) -> bool {
+        !self.alarm.passed(aged(metadata, SHORT_WAIT))
     }
 
     pub fn next_number(&mut self) -> u64 {

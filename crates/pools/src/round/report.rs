@@ -11,8 +11,11 @@ use super::supply::Sized;
 use super::{Round, count};
 use crate::ledger::{Intent, supply_of};
 use crate::standing::{Slot, Standing};
+use crate::stillbirths::Stillbirths;
 use crate::{Gauges, Kind, Step, Why};
 
+/// A busy pool's counts change with every round, and are written at most this often.
+const WRITE_PERIOD: Duration = Duration::from_millis(250);
 /// A forecast is repeated this often, and lapses after twice as long.
 const FORECAST_PERIOD: Duration = Duration::from_secs(30);
 
@@ -20,12 +23,23 @@ impl<'a> Round<'a> {
     pub(super) fn report_pools(&mut self, sizes: &[Sized<'a>]) {
         for sized in sizes {
             let gauges = self.gauges(sized);
-            if let Some(memory) = self.memory.pools.get_mut(sized.name) {
-                memory.gauges = gauges;
+            let Some(memory) = self.memory.pools.get_mut(sized.name) else { continue };
+            memory.gauges = gauges;
+            if gauges.ready + gauges.claimed >= gauges.target {
+                memory.stillbirths = Stillbirths::default();
             }
+            let has_rested =
+                memory.written_at.is_none_or(|at| self.desk.alarm.passed(at + WRITE_PERIOD));
             self.forecast(sized);
-            if self.desk.takes_chore(&(Kind::Pool, sized.name.clone())) {
-                self.write_pool(sized, gauges);
+            // It is one job at most, so it does not queue behind those of the pool's sandboxes.
+            let may_write = has_rested
+                && self.desk.allows_chores
+                && self.desk.is_free(&(Kind::Pool, sized.name.clone()));
+            if may_write && let Some(draft) = self.next_write(sized, gauges) {
+                self.desk.hand_in(draft);
+                if let Some(memory) = self.memory.pools.get_mut(sized.name) {
+                    memory.written_at = Some(self.desk.alarm.now);
+                }
             }
         }
     }
@@ -52,30 +66,34 @@ impl<'a> Round<'a> {
 
     /// What keeps a pool from making sandboxes.
     pub(super) fn problem_of_pool(&self, name: &str) -> Option<Why> {
-        if let Err(why) = self.template_of(self.objects.pools.get(name)?) {
-            return Some(why);
+        let template = match self.template_of(self.objects.pools.get(name)?) {
+            Ok(template) => template,
+            Err(why) => return Some(why),
+        };
+        if let Some(refusal) = self.desk.ledger.refusal(&supply_of(name)) {
+            return Some(Why::NotCreated(refusal.to_owned()));
         }
-        let refusal =
-            self.desk.ledger.refusal(&supply_of(name)).map(|it| Why::NotCreated(it.into()));
         let mut starting =
             self.members_of(name).filter(|(_, it)| it.standing == Standing::Starting);
-        let stillbirth = self.memory.pools.get(name).and_then(|it| it.last_stillbirth.clone());
-        refusal
-            .or_else(|| starting.find_map(|(_, slot)| self.problem_of(slot)))
-            .or(stillbirth.map(Why::Reported))
+        let stuck = starting.find_map(|(_, slot)| self.problem_of(slot));
+        stuck.or_else(|| self.memory.pools.get(name)?.stillbirths.cause(&template.digest))
     }
 
     /// The size goes first: a status with `spares` says that `replicas` is Bellows's own.
-    fn write_pool(&mut self, sized: &Sized<'_>, gauges: Gauges) {
+    fn next_write(&mut self, sized: &Sized<'_>, gauges: Gauges) -> Option<Draft> {
         let &Sized { name, pool, size, demand } = sized;
         let draft = Draft::default();
         if let Some(spares) = size.spares.filter(|_| pool.spec.replicas != size.target) {
             let patch = |at| Step::Patch(at, json!({"spec": {"replicas": size.target}}));
             let why = Why::Resized { from: pool.spec.replicas, to: size.target, demand, spares };
             let draft = draft.swap(Kind::Pool, &pool.metadata, Intent::Change, patch);
-            return self.desk.hand_in(draft.telling(Kind::Pool, &pool.metadata, why));
+            return Some(draft.telling(Kind::Pool, &pool.metadata, why));
         }
         let why = self.problem_of_pool(name).unwrap_or(Why::Working);
+        // Clients create a pool a moment before its template.
+        if matches!(why, Why::TemplateMissing(_)) && self.desk.is_new(&pool.metadata) {
+            return None;
+        }
         let before = &pool.status.conditions;
         let is_news = !before.iter().any(|condition| condition.reason == why.name());
         let status = PoolStatus {
@@ -85,18 +103,16 @@ impl<'a> Round<'a> {
             claimed_replicas: gauges.claimed,
             waiting_claims: demand.saturating_sub(gauges.claimed),
             spares: size.spares,
+            start_seconds: size.start_seconds,
             selector: Some(format!("{POOL_LABEL}={name}")),
             conditions: why.conditions(before, self.desk.alarm.now),
         };
-        if status != pool.status {
-            let draft = draft.set_status(Kind::Pool, &pool.metadata, &status);
-            let is_told = is_news && why.is_warning();
-            self.desk.hand_in(if is_told {
-                draft.telling(Kind::Pool, &pool.metadata, why)
-            } else {
-                draft
-            });
+        if status == pool.status {
+            return None;
         }
+        let draft = draft.set_status(Kind::Pool, &pool.metadata, &status);
+        let is_told = is_news && why.is_warning();
+        Some(if is_told { draft.telling(Kind::Pool, &pool.metadata, why) } else { draft })
     }
 
     /// Tells the node planner of the whole size as soon as one pod shows what the rest will be

@@ -29,7 +29,7 @@ impl<'a> Round<'a> {
     pub(super) fn trim_pools(&mut self) -> Vec<Sized<'a>> {
         let mut sizes = Vec::new();
         for (name, pool) in &self.objects.pools {
-            if self.expire_pool(name, pool) {
+            if self.expire_pool(pool) {
                 continue;
             }
             let demand = self.demand(name);
@@ -92,7 +92,9 @@ impl<'a> Round<'a> {
 
     /// Replaces outdated sandboxes a share at a time, and faster only for claims that wait.
     fn roll_out(&mut self, pool: &str, target: u32, is_outdated: impl Fn(&Slot<'a>) -> bool) {
-        for index in self.pick(pool, |slot| slot.is_idle() && is_outdated(slot) && !slot.is_up()) {
+        let is_due =
+            |slot: &Slot<'a>| slot.is_idle() && is_outdated(slot) && !slot.is_out_of_sight();
+        for index in self.pick(pool, |slot| is_due(slot) && !slot.is_up()) {
             self.destroy(index);
         }
         let at_once =
@@ -102,7 +104,7 @@ impl<'a> Round<'a> {
         let under_way = starting.len()
             + self.desk.ledger.supplying(pool)
             + target.saturating_sub(self.counted(pool)) as usize;
-        let outdated = self.pick(pool, |slot| slot.is_idle() && is_outdated(slot));
+        let outdated = self.pick(pool, is_due);
         for index in outdated.into_iter().take((at_once as usize).saturating_sub(under_way)) {
             self.destroy(index);
         }
@@ -138,11 +140,14 @@ impl<'a> Round<'a> {
         }
     }
 
-    /// More sandboxes would only fail as the last ones did.
-    pub(super) fn may_grow(&mut self, pool: &str) -> bool {
-        let rested = self.memory.pools.get(pool).map(|memory| memory.stillbirths.not_before);
+    /// Whether more sandboxes might start, and not just fail as the last ones did.
+    pub(super) fn may_grow(&mut self, name: &str) -> bool {
+        let template = self.objects.pools.get(name).and_then(|pool| self.template_of(pool).ok());
+        let (Some(template), Some(memory)) = (template, self.memory.pools.get(name)) else {
+            return false;
+        };
         let is_refused = |slot: &Slot<'_>| slot.is_idle() && self.start_refusal(slot).is_some();
-        !self.members_of(pool).any(|(_, slot)| is_refused(slot))
-            && rested.is_none_or(|at| self.desk.alarm.passed(at))
+        !self.members_of(name).any(|(_, slot)| is_refused(slot))
+            && memory.stillbirths.allow(&template.digest, &mut self.desk.alarm)
     }
 }

@@ -1,0 +1,93 @@
+//! The watches of pools, each started only when it is needed.
+
+use std::sync::Arc;
+
+use bellows_api::osgym;
+use bellows_engine::Sight;
+use bellows_pools::{Hypervisor, Kind};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+
+use super::keepers::{Hosts, Objects};
+use super::{World, resource};
+use crate::Options;
+use crate::api::Resource;
+use crate::watch::{Keeper, View, follow_objects};
+
+/// How well each kind is seen.
+#[derive(Default)]
+pub(super) struct Views {
+    /// Those without which nothing is done.
+    vital: Vec<View>,
+    kubevirt: Vec<View>,
+}
+
+pub(super) fn start_watches(
+    world: &Arc<World>,
+    options: &Options,
+    tasks: &mut JoinSet<()>,
+) -> Views {
+    let mut views = Views::default();
+    let keeper = |kind| Objects { world: world.clone(), kind };
+    let pools = View::new(resource(Kind::Pool));
+    tasks.spawn(follow_objects(world.api.clone(), pools.clone(), keeper(Kind::Pool)));
+    // A cluster without the CRDs is asked about one of them only.
+    for kind in [Kind::Template, Kind::Sandbox, Kind::Claim] {
+        let (view, mut sight) = (View::new(resource(kind)), pools.subscribe());
+        let watch = follow_objects(world.api.clone(), view.clone(), keeper(kind));
+        tasks.spawn(async move {
+            let _ = sight.wait_for(|sight| *sight == Sight::Live).await;
+            watch.await;
+        });
+        views.vital.push(view);
+    }
+    views.vital.push(pools);
+
+    let shields = options.sandbox_network.as_ref().map(|_| Kind::NetworkPolicy);
+    for kind in [Kind::Pod, Kind::Vm, Kind::Vmi].into_iter().chain(shields) {
+        let view = View::new(resource(kind)).with_label(osgym::SANDBOX_LABEL);
+        tasks.spawn(world.follow_when_needed(&view, keeper(kind)));
+        let is_kubevirts = matches!(kind, Kind::Vm | Kind::Vmi);
+        if is_kubevirts { &mut views.kubevirt } else { &mut views.vital }.push(view);
+    }
+    let nodes = View::new(Resource::NODES);
+    let hosts = Hosts { world: world.clone(), rules: options.settings.nodes.clone() };
+    tasks.spawn(world.follow_when_needed(&nodes, hosts));
+    views.vital.push(nodes);
+    views
+}
+
+impl World {
+    fn follow_when_needed<K: Keeper>(
+        &self,
+        view: &View,
+        keeper: K,
+    ) -> impl Future<Output = ()> + use<K> {
+        let watch = follow_objects(self.api.clone(), view.clone(), keeper);
+        let mut is_needed = self.is_needed.subscribe();
+        async move {
+            let _ = is_needed.wait_for(|is_needed| *is_needed).await;
+            watch.await;
+        }
+    }
+}
+
+impl Views {
+    pub fn subscribe(&self) -> Vec<watch::Receiver<Sight>> {
+        self.vital.iter().chain(&self.kubevirt).map(View::subscribe).collect()
+    }
+
+    pub fn are_current(&self) -> bool {
+        self.vital.iter().all(|view| view.sight() == Sight::Live)
+    }
+
+    pub fn hypervisor(&self) -> Hypervisor {
+        match self.kubevirt.iter().find_map(|view| view.check().err()) {
+            Some(trouble) => Hypervisor::Unseen(trouble),
+            None if self.kubevirt.iter().any(|view| view.sight() == Sight::Absent) => {
+                Hypervisor::Absent
+            }
+            None => Hypervisor::Seen,
+        }
+    }
+}

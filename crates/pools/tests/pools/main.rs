@@ -1,0 +1,15 @@
+//! The real `Pools` against an API server in memory, on a virtual clock.
+
+mod claims;
+mod doubts;
+mod drains;
+mod edits;
+mod lifetimes;
+mod machines;
+mod races;
+mod release;
+mod sizes;
+mod storm;
+mod troubles;
+mod watchdog;
+mod world;
