@@ -50,6 +50,16 @@ pub enum Effect {
         /// Its name.
         node: Name,
     },
+    /// Mark sandboxes as drained by compare-and-swap, so that no claim binds them, and answer with
+    /// [`crate::Event::Won`]. A conflict is retried, and one that does not exist counts as won.
+    Win {
+        /// The node that they run on.
+        node: Name,
+        /// The sandboxes.
+        sandboxes: Vec<Key>,
+        /// The time to mark them with.
+        at: Time,
+    },
     /// Evict a pod, and answer with [`crate::Event::Evicted`].
     Evict {
         /// The pod.

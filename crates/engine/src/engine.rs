@@ -99,6 +99,7 @@ impl Engine {
             }
             Event::NodeEdited { node, edit, result } => self.node_edited(&node, &edit, result),
             Event::Inspected { node, result } => self.inspected(&node, result),
+            Event::Won { node, result } => self.won(&node, result),
             Event::Evicted { uid, result } => self.evicted(&uid, result),
             Event::Hinted { uid, written } => self.hinted(&uid, written),
             Event::Run(task) => self.run(task),

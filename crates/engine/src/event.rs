@@ -69,6 +69,13 @@ pub enum Event {
         /// What was read; `None` if the node does not exist.
         result: Result<Option<Box<Inspection>>, String>,
     },
+    /// The answer to [`crate::Effect::Win`].
+    Won {
+        /// The node's name.
+        node: Name,
+        /// After a loss, some may have been marked all the same.
+        result: Result<(), Loss>,
+    },
     /// The answer to [`crate::Effect::Evict`].
     Evicted {
         /// The pod's UID.
@@ -162,6 +169,20 @@ pub struct Inspection {
     pub version: String,
     /// Its pods that have not finished.
     pub pods: Vec<Pod>,
+}
+
+/// Why a drain did not win all of a node's sandboxes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// A claim was first.
+    Claimed {
+        /// The sandbox.
+        sandbox: Key,
+        /// The claim that holds it.
+        claim: Name,
+    },
+    /// A call failed, for the given reason.
+    Failed(String),
 }
 
 /// What came of an eviction.

@@ -35,7 +35,7 @@ mod window;
 
 pub use effect::{BufferStatus, Effect, NodeEdit};
 pub use engine::Engine;
-pub use event::{Event, Eviction, Inspection, Outcome, Sight, Task};
+pub use event::{Event, Eviction, Inspection, Loss, Outcome, Sight, Task};
 pub use notice::{Notice, Subject};
 pub use pause::Pause;
 pub use settings::{

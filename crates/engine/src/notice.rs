@@ -1,5 +1,7 @@
 //! What the engine tells people, as typed values with their numbers.
 
+mod purpose;
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,9 +10,7 @@ use bellows_model::{Human, Key, Name, Node, Pod};
 use bellows_nodes::{Blocker, Misfit, Unplaced};
 
 use crate::shrink::{Abort, Cause};
-
-/// How many workloads an order's message names.
-const MOST_NAMED: usize = 3;
+pub(crate) use purpose::{Ahead, Purpose};
 
 /// Whom a notice is about.
 #[derive(Clone, Debug, PartialEq)]
@@ -99,20 +99,6 @@ pub(crate) enum News {
     NoGroupRanked,
 }
 
-/// What machines are ordered for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    Pods(usize),
-    /// Pods that these workloads are yet to be given, beside any that have been asked for.
-    Climb {
-        present: usize,
-        ahead: usize,
-        targets: Vec<Key>,
-    },
-    Minimum,
-    Replacement,
-}
-
 impl Notice {
     /// The reason of its Kubernetes event, such as `TriggeredScaleUp`.
     pub fn reason(&self) -> &'static str {
@@ -179,28 +165,6 @@ impl fmt::Display for Saving {
             groups => write!(f, " into new machines of {}", groups.join(", "))?,
         }
         write!(f, ", which takes the hourly price from {:.3} to {:.3}", self.before, self.after)
-    }
-}
-
-impl fmt::Display for Purpose {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Pods(1) => write!(f, "for 1 pod"),
-            Self::Pods(count) => write!(f, "for {count} pods"),
-            Self::Climb { present, ahead, targets } => {
-                if *present > 0 {
-                    write!(f, "{}, and ", Self::Pods(*present))?;
-                }
-                let named: Vec<_> = targets.iter().take(MOST_NAMED).map(Key::to_string).collect();
-                write!(f, "{} ahead of the climb of {}", Self::Pods(*ahead), named.join(", "))?;
-                match targets.len() - named.len() {
-                    0 => Ok(()),
-                    more => write!(f, " and {more} more"),
-                }
-            }
-            Self::Minimum => write!(f, "to reach its minimum"),
-            Self::Replacement => write!(f, "to replace dearer nodes"),
-        }
     }
 }
 

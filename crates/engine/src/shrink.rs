@@ -9,6 +9,7 @@ mod cooldown;
 mod drain;
 mod eviction;
 mod removal;
+mod sandboxes;
 mod soft_taints;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -21,13 +21,17 @@ impl Pacer {
     /// A pod has begun to wait.
     pub(crate) fn demand(&mut self, now: Time) {
         let is_lone = self.last_pod.is_none_or(|last| last + QUIET <= now);
-        self.last_pod = Some(now);
         if is_lone {
-            self.due = Some(now);
+            (self.last_pod, self.due) = (Some(now), Some(now));
         } else {
-            let since = *self.gathering_since.get_or_insert(now);
-            self.due = Some((now + QUIET).min(since + LONGEST_GATHERING));
+            self.gather(now);
         }
+    }
+
+    /// A pod has begun to wait, and more may follow.
+    pub(crate) fn gather(&mut self, now: Time) {
+        let since = *self.gathering_since.get_or_insert(now);
+        (self.last_pod, self.due) = (Some(now), Some((now + QUIET).min(since + LONGEST_GATHERING)));
     }
 
     /// Something else has changed that a plan reads. That never cuts a gathering short.

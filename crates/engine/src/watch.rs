@@ -82,7 +82,10 @@ impl Engine {
         let still_waits = same.is_some() && pod.is_some_and(|pod| pod.node.is_none());
         let was_waiting = same.is_some_and(|same| same.node.is_none());
 
-        if is_new_demand {
+        if is_new_demand && pod.is_some_and(|pod| pod.idle_in().is_some()) {
+            // Its pool is about to say how many more will come.
+            self.growth.pacer.gather(self.now);
+        } else if is_new_demand {
             self.growth.pacer.demand(self.now);
         } else if moves_room && (is_leaving || pod.is_some_and(is_waiting)) {
             self.growth.pacer.stir(self.now);

@@ -10,6 +10,10 @@ pub const REGION: &str = "topology.kubernetes.io/region";
 pub const BETA_ZONE: &str = "failure-domain.beta.kubernetes.io/zone";
 /// Label: the older spelling of [`REGION`].
 pub const BETA_REGION: &str = "failure-domain.beta.kubernetes.io/region";
+/// Label: the sandbox that runs in a pod.
+pub const SANDBOX: &str = "bellows.dev/sandbox";
+/// Label: that sandbox's pool.
+pub const POOL: &str = "osgym.cua.ai/pool";
 /// The extended resource that NVIDIA's device plugin offers.
 pub const NVIDIA_GPU: &str = "nvidia.com/gpu";
 

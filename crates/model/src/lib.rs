@@ -26,6 +26,7 @@ mod pool;
 mod quantity;
 mod resources;
 mod roster;
+mod sandbox;
 mod selector_index;
 mod selector_text;
 mod storage;

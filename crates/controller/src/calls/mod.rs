@@ -4,6 +4,7 @@ mod buffer;
 pub mod drain;
 mod hint;
 mod node;
+pub mod sandbox;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -137,6 +138,10 @@ impl Dispatcher {
             Effect::Inspect { node } => self.call(lanes.removals.clone(), async move {
                 let result = drain::inspect(&means.api, &node).await.map_err(|it| it.to_string());
                 Event::Inspected { node, result }
+            }),
+            Effect::Win { node, sandboxes, at } => self.call(lanes.removals.clone(), async move {
+                let result = sandbox::win(&means.api, &sandboxes, at).await;
+                Event::Won { node, result }
             }),
             Effect::Evict { pod, uid, grace_seconds } => {
                 self.call(lanes.evictions.clone(), async move {

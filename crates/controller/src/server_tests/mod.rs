@@ -1,6 +1,7 @@
 //! The calls, made without an engine against a real API server, under Cluster Autoscaler's role.
 
 mod objects;
+mod sandboxes;
 mod state;
 mod watches;
 

@@ -1,14 +1,15 @@
 //! The pods of an autoscaler's target, which may be of a kind that is not watched.
 
 use bellows_model::{
-    Cluster, Key, Kind, Owner, Pod, PodSelector, Resources, Selector, Verdict, Workload,
+    Cluster, Key, Kind, Owner, Pod, PodSelector, Resources, Selector, Verdict, Workload, keys,
 };
+use bellows_nodes::NodeRules;
 
 use super::forecasts::Target;
 
 /// A target's pods, and what is known of the next ones.
 pub(super) struct Brood<'a> {
-    /// Terminating pods count, since some controllers wait for them to go.
+    /// A workload's terminating pods count, since some controllers wait for them to go.
     pub(super) pods: Vec<&'a Pod>,
     /// The newest live pod.
     sibling: Option<&'a Pod>,
@@ -37,6 +38,23 @@ impl<'a> Brood<'a> {
         // A custom kind may own its pods through objects that are not seen.
         let pods = if own.is_empty() && target.kind.is_none() { others } else { own };
         Self { pods, sibling, maker }
+    }
+
+    /// A pool waits neither for the pods that are ending nor for idle ones on a node that is.
+    pub(super) fn of_pool(cluster: &'a Cluster, pool: &Key, rules: &NodeRules) -> Self {
+        let is_live = |pod: &&Pod| {
+            pod.namespace == pool.namespace && !pod.is_virtual() && pod.deleted.is_none()
+        };
+        let mut pods: Vec<_> =
+            cluster.pods_labelled(keys::POOL, &pool.name).filter(is_live).collect();
+        let sibling = newest(&pods);
+        pods.retain(|pod| {
+            let node = pod.node.as_ref().and_then(|name| cluster.node_named(name));
+            let is_closing =
+                node.is_some_and(|(_, it)| it.is_closing() || rules.is_interrupted(it));
+            !(is_closing && pod.idle_in().is_some())
+        });
+        Self { pods, sibling, maker: None }
     }
 
     /// What the next pods will be like, unless that is unknown or they will not come at once.

@@ -13,7 +13,7 @@ use super::forecasts::Target;
 use super::quota::Budget;
 use super::stand_ins::{StandIns, stand_in};
 use crate::Engine;
-use crate::notice::Purpose;
+use crate::notice::{Ahead, Purpose};
 use crate::timing::Alarm;
 
 #[derive(Debug, Default)]
@@ -37,16 +37,17 @@ impl Climbs {
     pub(super) fn purpose<'a>(&self, pods: impl Iterator<Item = &'a Pod>) -> Purpose {
         let (stand_ins, real): (Vec<_>, Vec<_>) = pods.partition(|pod| pod.is_virtual());
         let mut unclaimed: FxHashSet<Key> = stand_ins.iter().map(|pod| pod.key()).collect();
-        let mut targets = Vec::new();
+        let (mut climbs, mut pools) = (Ahead::default(), Ahead::default());
         for (target, climb) in &self.0 {
-            if climb.stand_ins.keys().filter(|key| unclaimed.remove(key)).count() > 0 {
-                targets.push(target.key.clone());
-            }
+            let count = climb.stand_ins.keys().filter(|key| unclaimed.remove(key)).count();
+            let ahead = if target.is_pool { &mut pools } else { &mut climbs };
+            ahead.pods += count;
+            ahead.targets.extend((count > 0).then(|| target.key.clone()));
         }
-        match (real.len() + unclaimed.len(), stand_ins.len() - unclaimed.len()) {
+        match (real.len() + unclaimed.len(), climbs.pods + pools.pods) {
             (0, 0) => Purpose::Minimum,
             (present, 0) => Purpose::Pods(present),
-            (present, ahead) => Purpose::Climb { present, ahead, targets },
+            (present, _) => Purpose::Forecast { present, climbs, pools },
         }
     }
 }
@@ -110,7 +111,11 @@ impl Engine {
         alarm: &mut Alarm,
     ) -> Option<(Pod, Range<u32>)> {
         let foremost = forecasts.iter().max_by_key(|forecast| forecast.replicas)?;
-        let brood = Brood::of(&self.cluster, target, &foremost.selector);
+        let brood = if target.is_pool {
+            Brood::of_pool(&self.cluster, &target.key, &self.settings.nodes)
+        } else {
+            Brood::of(&self.cluster, target, &foremost.selector)
+        };
         climb.look(forecasts, self.boot_time_for(&brood.pods), alarm);
         let pods = brood.pods.len() as u32;
         let is_moving = climb.is_moving(foremost.replicas, pods, alarm);

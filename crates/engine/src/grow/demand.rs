@@ -126,7 +126,9 @@ impl Engine {
                 // A node that Bellows chose to remove is kept rather than bought for.
                 let may_buy = is_interrupted && self.needs_no_verdict(pod);
                 let claim = if may_buy { Entitlement::Purchase } else { Entitlement::Room };
-                if judge.needs_seat(pod) && (pod.owner.is_some() || !is_interrupted) {
+                // Nothing replaces a bare pod, and a pool has already replaced an idle sandbox.
+                let comes_back = pod.owner.is_some() && pod.idle_in().is_none();
+                if judge.needs_seat(pod) && (comes_back || !is_interrupted) {
                     wants.push(Want { pod: id, booking: self.booked_seat(census, pod), claim });
                 }
             }

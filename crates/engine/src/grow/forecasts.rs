@@ -17,6 +17,7 @@ pub(crate) struct Forecasts(BTreeMap<Key, Forecast>);
 pub(super) struct Target {
     pub(super) key: Key,
     pub(super) kind: Option<Kind>,
+    pub(super) is_pool: bool,
     /// Tells apart custom kinds whose objects share a name.
     custom_selector: Vec<Requirement>,
 }
@@ -26,7 +27,8 @@ impl Target {
         let selector = if forecast.kind.is_none() { forecast.selector.requirements() } else { &[] };
         let mut custom_selector = selector.to_vec();
         custom_selector.sort();
-        Self { key: forecast.target.clone(), kind: forecast.kind, custom_selector }
+        let (key, is_pool) = (forecast.target.clone(), forecast.is_of_pool());
+        Self { key, kind: forecast.kind, is_pool, custom_selector }
     }
 }
 
@@ -53,8 +55,11 @@ impl Forecasts {
 
 impl Engine {
     pub(crate) fn forecast(&mut self, sender: Key, forecast: Option<Forecast>) {
-        let forecast =
-            forecast.filter(|it| self.settings.scale_up.look_ahead && it.expires > self.now);
+        // A pool's size is no guess: its pods are being created.
+        let is_heeded = |it: &Forecast| {
+            self.settings.scale_up.look_ahead || (it.is_of_pool() && it.steps.is_empty())
+        };
+        let forecast = forecast.filter(|it| is_heeded(it) && it.expires > self.now);
         let known = self.growth.forecasts.0.remove(&sender);
         let is_news = match (known, &forecast) {
             (Some(known), Some(new)) => Forecast { expires: new.expires, ..known } != *new,

@@ -6,6 +6,8 @@ use std::time::Duration;
 use bellows_model::{Human, Key, Name};
 use bellows_nodes::{Keep, Utilization};
 
+use crate::Loss;
+
 /// Why a node is removed.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Cause {
@@ -43,6 +45,7 @@ pub(crate) enum Abort {
     Keep(Keep),
     /// A pod landed after the node was chosen.
     NewPod(Key),
+    Lost(Loss),
     NotEvicted(Key, String),
     StillRunning(Key),
     StillAttached(Name),
@@ -64,6 +67,7 @@ impl Abort {
             Self::NotEvicted(..)
                 | Self::StillRunning(_)
                 | Self::StillAttached(_)
+                | Self::Lost(Loss::Failed(_))
                 | Self::Api(_)
                 | Self::CloudRefused(_)
         )
@@ -75,6 +79,12 @@ impl fmt::Display for Abort {
         match self {
             Self::Keep(keep) => write!(f, "it {keep}"),
             Self::NewPod(pod) => write!(f, "{pod} has landed on it"),
+            Self::Lost(Loss::Claimed { sandbox, claim }) => {
+                write!(f, "the claim {claim} holds the sandbox {sandbox} on it")
+            }
+            Self::Lost(Loss::Failed(error)) => {
+                write!(f, "its sandboxes could not be closed to claims: {error}")
+            }
             Self::NotEvicted(pod, error) => write!(f, "{pod} could not be evicted: {error}"),
             Self::StillRunning(pod) => write!(f, "{pod} did not end within its grace period"),
             Self::StillAttached(volume) => {

@@ -110,12 +110,15 @@ impl Engine {
     ) -> Result<Next, Abort> {
         let enter_if = |is_done: bool, stage| if is_done { Next::Enter(stage) } else { Next::Wait };
         Ok(match &mut removal.stage {
-            Stage::Marking | Stage::Committing => Next::Wait,
+            Stage::Marking | Stage::Winning { .. } | Stage::Committing => Next::Wait,
             Stage::Settling(until) => {
                 enter_if(alarm.passed(*until) && !removal.queued, Stage::Checking(None))
             }
             Stage::Checking(read) => match read.take() {
-                Some(read) => Next::Enter(Stage::Evicting(self.check(removal, &read, census)?)),
+                Some(read) => {
+                    let evicting = Stage::Evicting(self.check(removal, &read, census)?);
+                    Next::Enter(self.win_sandboxes(removal, &read.pods, evicting))
+                }
                 None => self.inspect(removal),
             },
             Stage::Evicting(evictions) => {
@@ -133,7 +136,11 @@ impl Engine {
                 None => self.inspect(removal),
             },
             Stage::Releasing => {
-                self.check_is_empty(self.cluster.pods_on(id).map(|(_, pod)| pod))?;
+                let pods = || self.cluster.pods_on(id).map(|(_, pod)| pod);
+                self.check_is_empty(pods())?;
+                if let Some(pod) = pods().find(|pod| removal.must_win(pod)) {
+                    return Err(Abort::NewPod(pod.key()));
+                }
                 removal.waiting = true;
                 self.release(removal.group, vec![removal.instance.clone()]);
                 Next::Wait
@@ -160,7 +167,7 @@ impl Engine {
         } else {
             rules.evict_daemons_when_occupied
         };
-        let pods = self.cluster.pods_on(id).map(|(_, pod)| pod);
+        let pods = self.cluster.pods_on(id).map(|(_, pod)| pod).filter(|it| !removal.must_win(it));
         let daemons =
             pods.filter(|pod| pod.role == Role::Daemon && pod.daemon_eviction.unwrap_or(usually));
         Evictions::best_effort(daemons.filter(|_| !removal.doubted).collect(), rules)
@@ -170,6 +177,13 @@ impl Engine {
     fn commit(&mut self, removal: &mut Removal, read: Inspection) -> Result<Next, Abort> {
         self.check_node_and_blockers(removal, &read)?;
         self.check_is_empty(read.pods.iter())?;
+        if read.pods.iter().any(|pod| removal.must_win(pod)) {
+            return Ok(Next::Enter(self.win_sandboxes(
+                removal,
+                &read.pods,
+                Stage::Confirming(None),
+            )));
+        }
         if removal.committed {
             return Ok(Next::Enter(Stage::Releasing));
         }

@@ -200,7 +200,9 @@ impl Engine {
         };
         let mut siblings =
             pod.owner.iter().flat_map(|owner| self.cluster.pods_owned_by(&owner.uid));
+        // A sandbox that was won serves nobody.
         is_serving(pod)
+            && pod.sandbox().is_none()
             && !siblings.any(|(_, other)| {
                 other.uid != pod.uid && is_serving(other) && !is_asked(&other.uid)
             })

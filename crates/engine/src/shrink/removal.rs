@@ -1,11 +1,12 @@
 //! One node's removal: how it starts, how it ends, and the answers that move it on.
 //!
 //! ```text
-//! mark -> settle -> inspect -> evict -> detach -> daemons -> inspect -> commit -> release
-//!   '--------- any doubt or failure: lift the taint, keep the node ---------'  |
-//!                          only the cloud's definite refusal takes this back --'
+//! mark -> settle -> inspect -> win -> evict -> detach -> daemons -> inspect -> commit -> release
+//!   '------------ any doubt or failure: lift the taint, keep the node -------------'  |
+//!                          only the cloud's definite refusal takes this back ---------'
 //! ```
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use bellows_model::{Name, NodeId, Time, keys};
@@ -41,6 +42,8 @@ pub(crate) struct Removal {
     is_stuck: bool,
     /// Whether it waits for its turn among the nodes of one consolidation.
     pub(super) queued: bool,
+    /// The UIDs of the pods whose sandboxes it has won.
+    pub(super) won: BTreeSet<Name>,
     pub(super) unsure_since: Option<Time>,
     pub(super) retry: Retry,
 }
@@ -52,6 +55,11 @@ pub(super) enum Stage {
     Settling(Time),
     /// Reading the node and its pods uncached, to see what must be evicted.
     Checking(Option<Box<Inspection>>),
+    /// Closing the sandboxes of these pods to claims.
+    Winning {
+        pods: Vec<Name>,
+        then: Box<Stage>,
+    },
     Evicting(Evictions),
     /// Waiting, since then, for volumes and for annotations that delay deletion.
     Detaching(Time),
@@ -118,6 +126,7 @@ impl Engine {
             is_stuck: false,
             queued: cause == Cause::Consolidated,
             cause,
+            won: BTreeSet::new(),
             unsure_since: None,
             retry: Retry::default(),
         })

@@ -40,7 +40,7 @@ impl Engine {
     ) -> (Resize, Vec<Slot>) {
         let resize = self.resize(index, count);
         self.fleet.note_elders(index, &self.cluster);
-        if matches!(purpose, Purpose::Pods(_) | Purpose::Climb { present: 1.., .. }) {
+        if matches!(purpose, Purpose::Pods(_) | Purpose::Forecast { present: 1.., .. }) {
             self.note_purchase_for_pods();
         }
         let (id, slots) = (self.fleet.serials.next(), self.fleet.serials.slots(count));

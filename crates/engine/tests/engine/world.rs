@@ -7,6 +7,7 @@
 
 mod api;
 mod cloud;
+mod pools;
 mod record;
 mod watchdog;
 mod workloads;
@@ -70,6 +71,7 @@ pub struct World {
     pub lost_answers: BTreeSet<Call>,
     pub watch_lag: Duration,
     pub habits: workloads::Habits,
+    pub pools: pools::Pools,
     engine: Option<Engine>,
     /// Counts crashes. What an earlier engine asked for or was to be told is dropped.
     life: u32,

@@ -159,6 +159,16 @@ impl Cluster {
         pods.filter(move |(_, pod)| pod.owner.as_ref().is_some_and(|owner| *owner.uid == *uid))
     }
 
+    /// The pods that have a label, in any namespace.
+    pub fn pods_labelled<'a>(
+        &'a self,
+        key: &'a str,
+        value: &Name,
+    ) -> impl Iterator<Item = &'a Pod> + use<'a> {
+        let (ids, value) = (self.pods.index.with(&Trait::Label(key, value)), value.clone());
+        ids.filter_map(|id| self.pod(id)).filter(move |pod| pod.labels.get(key) == Some(&value))
+    }
+
     /// The pods that mount a claim.
     pub fn pods_mounting<'a>(&'a self, claim: &Key) -> impl Iterator<Item = (PodId, &'a Pod)> {
         let ids = self.pods.index.with(&Trait::Claim(&claim.namespace, &claim.name));

@@ -116,11 +116,12 @@ impl Judge<'_> {
 
     /// Whether a pod on a node that goes will need a seat elsewhere.
     pub fn needs_seat(&self, pod: &Pod) -> bool {
-        // Other controllers have replaced a terminating pod already.
+        // Other controllers have replaced a terminating pod already, and pools a stranded one.
         let replaced_later = || pod.owner.as_ref().is_some_and(|it| &*it.kind == "StatefulSet");
         !pod.is_fixture()
             && !self.is_expendable(pod)
             && !pod.is_long_terminating(self.now)
+            && !self.cluster.is_stranded(pod)
             && (pod.deleted.is_none() || replaced_later())
     }
 

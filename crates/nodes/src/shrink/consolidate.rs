@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bellows_model::{Cluster, Name, NodeId, Pod, PodId};
+use bellows_model::{Cluster, Key, Name, NodeId, Pod, PodId};
 use rustc_hash::FxHashSet;
 
 use super::{Blocker, Candidate, Clearing, Shrinking, candidate};
@@ -105,12 +105,12 @@ fn candidates<'a>(clearing: &Clearing<'a>, rules: Consolidating<'a>) -> Vec<Cand
     let scene = &clearing.scene;
     // Read from the pods themselves, the wait for moved ones also outlasts a restart.
     let unready = scene.cluster.pods().filter(|(_, pod)| !pod.ready && pod.deleted.is_none());
-    let recovering: FxHashSet<&Name> = unready.filter_map(|(_, pod)| owner_uid(pod)).collect();
+    let recovering: FxHashSet<Family<'_>> = unready.filter_map(|(_, pod)| family(pod)).collect();
     let must_wait = |pod: &Pod| {
         rules.wait_for_ready
             && pod.ready
             && !pod.is_fixture()
-            && owner_uid(pod).is_some_and(|owner| recovering.contains(owner))
+            && family(pod).is_some_and(|family| recovering.contains(&family))
     };
     let may_disrupt = |pod| {
         !must_wait(pod)
@@ -134,8 +134,18 @@ fn candidates<'a>(clearing: &Clearing<'a>, rules: Consolidating<'a>) -> Vec<Cand
     candidates
 }
 
-fn owner_uid(pod: &Pod) -> Option<&Name> {
-    pod.owner.as_ref().map(|owner| &owner.uid)
+/// What tells a pod's workload from others.
+#[derive(PartialEq, Eq, Hash)]
+enum Family<'a> {
+    Owner(&'a Name),
+    Pool(Key),
+}
+
+fn family(pod: &Pod) -> Option<Family<'_>> {
+    match pod.idle_in() {
+        Some(pool) => Some(Family::Pool(Key::new(pod.namespace.clone(), pool.clone()))),
+        None => pod.owner.as_ref().map(|owner| Family::Owner(&owner.uid)),
+    }
 }
 
 impl Blocker {
@@ -145,11 +155,15 @@ impl Blocker {
             return Some(Self::DoNotDisrupt);
         }
         let is_serving = |pod: &Pod| pod.ready && pod.deleted.is_none();
-        if evict_last_ready || pod.is_fixture() || !is_serving(pod) {
+        if evict_last_ready || pod.is_fixture() || !is_serving(pod) || cluster.is_stranded(pod) {
             return None;
         }
-        let mut siblings = pod.owner.iter().flat_map(|owner| cluster.pods_owned_by(&owner.uid));
-        let has_peer = siblings.any(|(_, other)| other.uid != pod.uid && is_serving(other));
+        let is_peer = |other: &Pod| other.uid != pod.uid && is_serving(other);
+        let has_peer = match family(pod) {
+            Some(Family::Owner(uid)) => cluster.pods_owned_by(uid).any(|(_, it)| is_peer(it)),
+            Some(Family::Pool(pool)) => cluster.idle_sandboxes(&pool).any(is_peer),
+            None => false,
+        };
         (!has_peer).then_some(Self::OnlyReady)
     }
 }

@@ -1,6 +1,6 @@
 //! Letting a swap's nodes drain in turn, each once the pods of the last are Ready again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bellows_model::{Key, Kind, Name, Owner, Time};
@@ -16,6 +16,8 @@ const PATIENCE: Duration = Duration::from_secs(600);
 pub(super) struct Moves {
     /// The workloads whose pods were moved, by their UIDs.
     workloads: BTreeMap<Name, Moved>,
+    /// The pools whose idle sandboxes were.
+    pools: BTreeSet<Key>,
     /// When a drain was last seen under way.
     since: Time,
 }
@@ -29,7 +31,7 @@ struct Moved {
 
 impl Moves {
     pub(super) fn are_awaited(&self) -> bool {
-        !self.workloads.is_empty()
+        !self.workloads.is_empty() || !self.pools.is_empty()
     }
 }
 
@@ -69,7 +71,9 @@ impl Engine {
         if !moves.are_awaited() {
             return true;
         }
-        if !moves.workloads.values().all(|moved| self.has_recovered(moved)) {
+        let is_over = moves.workloads.values().all(|moved| self.has_recovered(moved))
+            && moves.pools.iter().all(|pool| self.is_warm_again(pool, moves.since));
+        if !is_over {
             if !alarm.passed(moves.since + PATIENCE) {
                 return false;
             }
@@ -80,6 +84,7 @@ impl Engine {
             }
         }
         self.shrink.consolidation.moves.workloads.clear();
+        self.shrink.consolidation.moves.pools.clear();
         self.stir_shrinking();
         true
     }
@@ -87,7 +92,11 @@ impl Engine {
     fn note_moved(&mut self, node: &Name) {
         let Some((id, _)) = self.cluster.node_named(node) else { return };
         for (_, pod) in self.cluster.pods_on(id).filter(|(_, pod)| !pod.is_fixture()) {
-            let Some(owner) = pod.owner.as_deref().cloned() else { continue };
+            let pool = pod.idle_in().map(|pool| Key::new(pod.namespace.clone(), pool.clone()));
+            self.shrink.consolidation.moves.pools.extend(pool);
+            // The owner of a sandbox's pod ends with it.
+            let owner = pod.owner.as_deref().filter(|_| pod.sandbox().is_none());
+            let Some(owner) = owner.cloned() else { continue };
             let ready_before = self.ready_pods(&owner.uid);
             let moved = Moved { namespace: pod.namespace.clone(), ready_before, owner };
             self.shrink.consolidation.moves.workloads.insert(moved.owner.uid.clone(), moved);
@@ -103,6 +112,12 @@ impl Engine {
             None => usize::MAX,
         };
         self.ready_pods(&moved.owner.uid) >= moved.ready_before.min(wanted)
+    }
+
+    /// Whether the sandboxes that a pool had begun by the end of a drain are ready. Counting would
+    /// not do, since claims take sandboxes and change the pool's size all the while.
+    fn is_warm_again(&self, pool: &Key, drained_at: Time) -> bool {
+        self.cluster.idle_sandboxes(pool).all(|pod| pod.ready || pod.created > drained_at)
     }
 
     fn ready_pods(&self, owner: &Name) -> usize {

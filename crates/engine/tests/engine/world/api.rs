@@ -1,6 +1,6 @@
 //! Carrying out the engine's calls, and answering them.
 
-use bellows_engine::{Effect, Event, Eviction, Inspection, NodeEdit};
+use bellows_engine::{Effect, Event, Eviction, Inspection, Loss, NodeEdit};
 use bellows_model::{Key, Kind, Name, Node, Object, Pod, Taint, TaintEffect, keys};
 
 use super::{Call, LATENCY, World, seconds};
@@ -28,6 +28,10 @@ impl World {
             Effect::Inspect { node } => {
                 let result = self.attempt(call, |world| Ok(world.inspect(&node)));
                 Event::Inspected { node, result }
+            }
+            Effect::Win { node, sandboxes, .. } => {
+                let result = self.attempt(call, |world| Ok(world.win(&sandboxes)));
+                Event::Won { node, result: result.map_err(Loss::Failed).flatten() }
             }
             Effect::Evict { pod, uid, grace_seconds } => {
                 let result = self.attempt(call, |world| world.evict(&pod, &uid, grace_seconds));

@@ -75,8 +75,11 @@ impl World {
             Effect::EditNode { node, .. } if matches!(call, Call::Mark | Call::Commit) => {
                 self.judge_removal(node)
             }
+            Effect::Win { node, .. } => self.judge_removal(node),
             Effect::Evict { pod, .. } => {
-                let node = self.cluster.pod_named(pod).and_then(|(_, pod)| pod.node.as_ref());
+                let pod = self.cluster.pod_named(pod).map(|(_, pod)| pod);
+                require(!pod.is_some_and(|pod| self.is_claimable(pod)), "sandboxes are won first")?;
+                let node = pod.and_then(|pod| pod.node.as_ref());
                 node.map_or(Ok(()), |node| self.judge_removal(node))
             }
             _ => Ok(()),
@@ -102,6 +105,8 @@ impl World {
             let is_ordinary = |pod: &Pod| !pod.is_fixture() && !pod.is_long_terminating(self.now);
             require(node.committed, "a node is deleted only once it is committed")?;
             require(!self.pods_on(&node.name).iter().any(is_ordinary), "only empty nodes go")?;
+            let are_won = !self.pods_on(&node.name).iter().any(|pod| self.is_claimable(pod));
+            require(are_won, "no machine is deleted under a sandbox that was not won")?;
             self.judge_removal(&node.name)?;
         }
         let machines = instances.iter().filter_map(|id| self.groups[group].machines.get(id));

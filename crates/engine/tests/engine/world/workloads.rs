@@ -119,6 +119,7 @@ impl World {
                 world.apps.is_awake = false;
                 world.schedule();
                 world.replicate();
+                world.fill_pools();
             });
         }
     }
