@@ -2,6 +2,7 @@
 
 mod check;
 mod network;
+mod oidc;
 mod pod;
 mod vm;
 

@@ -24,6 +24,8 @@
 //! Replica autoscaling also needs [`Cluster::install_crds`], and [`MetricsApis`] or a
 //! [`Prometheus`]. [`Cluster::start_hpa`] runs the native controller.
 //!
+//! Sandbox pools need the CRDs too, and [`Rights::pools`]. A [`real::Node`] runs real containers.
+//!
 //! Methods that return no `Result` are assertions: they panic, and so fail the test.
 
 mod address;
@@ -33,9 +35,11 @@ mod bellows;
 pub mod binaries;
 mod cloud;
 mod cluster;
+mod customer;
 mod dice;
 mod kind;
 mod kubelets;
+mod kubevirt;
 mod manifests;
 mod metrics;
 mod node;
@@ -44,6 +48,7 @@ mod pools;
 mod process;
 mod prometheus;
 mod python;
+pub mod real;
 mod stage;
 mod usage;
 mod wait;
@@ -59,9 +64,11 @@ pub use self::cloud::{Call, Cloud, Fault, Group, Machine, Order, Release, Status
 pub use self::cluster::{
     Cluster, Component, Event, Rights, ScaleCall, ScaleLog, User, rule, widget_crd,
 };
+pub use self::customer::{Customer, Storefront};
 pub use self::dice::Dice;
 pub use self::kind::Kind;
 pub use self::kubelets::Kubelets;
+pub use self::kubevirt::KubeVirt;
 pub use self::manifests::{PodBuilder, config_map, namespace, pod, priority_class, quota, secret};
 pub use self::metrics::{MetricsApis, Series, USAGE};
 pub use self::pools::{

@@ -12,13 +12,18 @@ use crate::names::digest;
 
 pub(crate) const SHIELD_NAME: &str = "bellows-sandboxes";
 
-/// Private, shared and link-local ranges, where clusters and metadata services live.
-const INTERNAL: [&str; 7] = [
+/// Private, shared, reserved and link-local ranges, where clusters and metadata services live.
+const INTERNAL: [&str; 11] = [
     "10.0.0.0/8",
     "100.64.0.0/10",
+    // Azure's agent for VMs has a public address.
+    "168.63.129.16/32",
     "169.254.0.0/16",
     "172.16.0.0/12",
+    "192.0.0.0/24",
     "192.168.0.0/16",
+    "198.18.0.0/15",
+    "240.0.0.0/4",
     "fc00::/7",
     "fe80::/10",
 ];
@@ -96,4 +101,36 @@ fn destinations(blocked: &[IpNet]) -> Value {
         json!({"to": [{"ipBlock": {"cidr": all.to_string(), "except": except.collect::<Value>()}}]})
     });
     std::iter::once(dns).chain(open).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shield(blocked: &[&str], addresses: &[&str]) -> Shield {
+        let blocked = blocked.iter().map(|range| range.parse().unwrap()).collect();
+        let addresses: Vec<String> = addresses.iter().map(ToString::to_string).collect();
+        Shield::new(&Network { blocked, ..Network::default() }, addresses.iter())
+    }
+
+    #[test]
+    fn only_a_node_with_a_public_address_changes_the_policy() {
+        let bare = shield(&[], &[]).digest;
+        assert_eq!(shield(&[], &["10.1.2.3", "10.244.1.0/24", "fd00::1", "node-1"]).digest, bare);
+        for public in ["203.0.113.7", "2001:db8:1::/64"] {
+            assert_ne!(shield(&[], &[public]).digest, bare);
+        }
+    }
+
+    /// The API server refuses an exception that is as large as its range.
+    #[test]
+    fn a_family_that_is_blocked_whole_gets_no_rule() {
+        let open = |blocked| {
+            let rules = shield(blocked, &[]).manifest["spec"]["egress"].take();
+            let ranges = rules.as_array().unwrap().iter().map(|it| &it["to"][0]["ipBlock"]["cidr"]);
+            ranges.filter(|range| range.is_string()).cloned().collect::<Value>()
+        };
+        assert_eq!(open(&["0.0.0.0/1", "128.0.0.0/1"]), json!(["::/0"]));
+        assert_eq!(open(&["0.0.0.0/0", "::/0"]), json!([]));
+    }
 }

@@ -20,15 +20,31 @@ pub(crate) fn runtime_class(template: &VmTemplate) -> Option<&str> {
     Some(template.runtime_class_name.as_deref().unwrap_or(default))
 }
 
+fn node_selector(template: &VmTemplate) -> Value {
+    match (&template.node_selector, template.runtime) {
+        (Some(given), _) => json!(given),
+        _ if template.is_plain() => json!({}),
+        (None, Runtime::Macos) => json!({MACOS_KEY: "true"}),
+        (None, _) => json!({GVISOR_LABEL: "enabled"}),
+    }
+}
+
+fn tolerations(template: &VmTemplate) -> Value {
+    if let Some(given) = &template.tolerations {
+        return json!(given);
+    }
+    let is_mac = template.runtime == Runtime::Macos && !template.is_plain();
+    let taints =
+        is_mac.then_some(MACOS_KEY).into_iter().chain(gpus(template).map(|_| keys::NVIDIA_GPU));
+    taints.map(|key| json!({"key": key, "operator": "Exists"})).collect()
+}
+
+fn gpus(template: &VmTemplate) -> Option<u32> {
+    template.pod.as_ref()?.gpus.filter(|count| *count > 0)
+}
+
 pub(super) fn pod(sandbox: &Sandbox) -> Value {
     let template = &sandbox.spec.vm_template;
-    let (nodes, tolerations) = match template.runtime {
-        Runtime::Gvisor if !template.is_plain() => (json!({GVISOR_LABEL: "enabled"}), json!([])),
-        Runtime::Macos if !template.is_plain() => {
-            (json!({MACOS_KEY: "true"}), json!([{"key": MACOS_KEY, "operator": "Exists"}]))
-        }
-        _ => (json!({}), json!([])),
-    };
     let volumes = template.pod.iter().flat_map(|options| &options.volumes).enumerate();
     let (volumes, mounts): (Vec<_>, Vec<_>) = volumes.map(volume).unzip();
     let pull_secret = template.image_pull_secret.iter().filter(|name| !name.is_empty());
@@ -40,9 +56,11 @@ pub(super) fn pod(sandbox: &Sandbox) -> Value {
         "metadata": metadata,
         "spec": {
             "runtimeClassName": runtime_class(template),
-            "nodeSelector": template.node_selector.as_ref().map_or(nodes, |given| json!(given)),
-            "tolerations": template.tolerations.as_ref().map_or(tolerations, |given| json!(given)),
+            "nodeSelector": node_selector(template),
+            "tolerations": tolerations(template),
             "imagePullSecrets": pull_secret.map(|name| json!({"name": name})).collect::<Value>(),
+            // It is only ever stopped to be thrown away, and a drain would wait for it.
+            "terminationGracePeriodSeconds": 1,
             "automountServiceAccountToken": false,
             // These variables would list every other sandbox.
             "enableServiceLinks": false,
@@ -56,8 +74,7 @@ pub(super) fn pod(sandbox: &Sandbox) -> Value {
 fn container(sandbox: &Sandbox, mounts: Vec<Value>) -> Value {
     let template = &sandbox.spec.vm_template;
     let mut amounts = json!({"cpu": template.cpu_cores.to_string(), "memory": template.memory});
-    if let Some(gpus) = template.pod.as_ref().and_then(|options| options.gpus).filter(|it| *it > 0)
-    {
+    if let Some(gpus) = gpus(template) {
         amounts[keys::NVIDIA_GPU] = gpus.to_string().into();
     }
     let variables = template.pod.iter().flat_map(|options| &options.env);
@@ -80,7 +97,8 @@ fn variable(Variable { name, value, secret_key_ref, config_map_key_ref }: &Varia
     match (secret_key_ref, config_map_key_ref) {
         (Some(key), _) => json!({"name": name, "valueFrom": {"secretKeyRef": key}}),
         (_, Some(key)) => json!({"name": name, "valueFrom": {"configMapKeyRef": key}}),
-        _ => json!({"name": name, "value": value}),
+        // The kubelet would expand `$(NAME)`, and make `$` of `$$`.
+        _ => json!({"name": name, "value": value.as_ref().map(|text| text.replace('$', "$$"))}),
     }
 }
 
