@@ -28,7 +28,7 @@ pub struct Autoscaling {
     /// The least size.
     #[serde(default)]
     pub min_pool_size: u32,
-    /// The size at first, which is held for one cool-down.
+    /// The size at first, which is held for cooldownSeconds, or else 300 seconds.
     #[serde(default)]
     pub initial_pool_size: u32,
     /// The greatest size. It wins over the other two.
@@ -38,11 +38,12 @@ pub struct Autoscaling {
     /// Sandboxes to keep above demand. With warmHitPercent, the least number of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spares: Option<u32>,
-    /// Keeps as many spares as it takes for this share of claims to be served at once.
+    /// Keeps as many spares as it takes for this share of claims to be served at once. They follow
+    /// the claim rate and the measured start time, and go when claims stop.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 99.99))]
     pub warm_hit_percent: Option<f64>,
-    /// How long the size stays after demand has fallen; 300 by default.
+    /// How long the size stays after demand has fallen; by default 300, or 0 with warmHitPercent.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(max = 86400))]
     pub cooldown_seconds: Option<u32>,
@@ -74,6 +75,9 @@ pub struct PoolStatus {
     /// How many it means to keep above demand; absent unless autoscaling has set its size.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spares: Option<u32>,
+    /// About how long a sandbox takes to be ready; absent unless warmHitPercent is set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_seconds: Option<u32>,
     /// Selects its sandboxes and their pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selector: Option<String>,
