@@ -1,5 +1,7 @@
 //! What sandboxes are made of, and what they mean for nodes.
 
+#![expect(clippy::unwrap_used, reason = "a helper that fails is to fail its test")]
+
 mod guest;
 mod manifests;
 mod nodes;
