@@ -2,10 +2,12 @@
 //!
 //! ```text
 //! options --> a scenario --> rig: the program on a new control plane --+
+//!        |--> spares --> the decisions of pools, on a virtual clock ---+
 //!        \--> planner --> cargo bench ---------------------------------+--> report
 //! ```
 
 mod autoscalers;
+mod claims;
 mod gaps;
 mod look_ahead;
 mod options;
@@ -15,6 +17,7 @@ mod react;
 mod report;
 mod rig;
 mod scale;
+mod spares;
 mod trace;
 mod workload;
 
@@ -34,8 +37,8 @@ const TRICKLE: Pace = Pace { arrive: Duration::from_secs(20), not_ready: Duratio
 
 pub fn run(mut options: Options) -> Result<()> {
     let scenarios = options.scenarios();
-    if scenarios.iter().any(|scenario| *scenario != Scenario::Planner) {
-        ensure!(cfg!(target_os = "linux"), "only `planner` runs without Linux's /proc");
+    if scenarios.iter().any(|scenario| ![Scenario::Planner, Scenario::Spares].contains(scenario)) {
+        ensure!(cfg!(target_os = "linux"), "only `planner` and `spares` run without Linux's /proc");
         binaries::locate()?;
         if options.program.is_none() {
             options.program = Some(cargo::build_bellows("--release")?);
@@ -84,6 +87,8 @@ async fn measure(scenario: Scenario, options: &Options, outcome: &mut Outcome) -
         Scenario::PackTrickle => pack::measure(TRICKLE, options, outcome).await,
         Scenario::Autoscalers => autoscalers::measure(options, outcome).await,
         Scenario::LookAhead => look_ahead::measure(options, outcome).await,
+        Scenario::Claims => claims::measure(options, outcome).await,
+        Scenario::Spares => spares::measure(options, outcome),
         Scenario::Planner => planner::measure(outcome),
     }
 }

@@ -1,11 +1,14 @@
 //! `cargo xtask demo`: the real `bellows` on a real control plane, with an emulated cloud.
 
+mod pool;
+
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use bellows_testkit::{
-    Bellows, Group, Kind, MetricsApis, QUICK_SCALE_DOWN, Rights, Stage, binaries, group, json, pod,
+    Bellows, Group, Kind, MetricsApis, QUICK_SCALE_DOWN, Rights, Stage, Value, binaries, group,
+    json, pod,
 };
 use tokio::time::sleep;
 
@@ -49,17 +52,20 @@ async fn show(program: &Path, once: bool) -> Result<()> {
     let stage = Stage::try_new(program, groups()).await?;
     stage.install_crds().await;
     let metrics = MetricsApis::start(&stage).await?;
-    let user = stage.user(&Rights::cluster_autoscaler().and(Rights::autoscaler())).await;
+    let user = stage
+        .user(&Rights::cluster_autoscaler().and(Rights::autoscaler()).and(Rights::pools()))
+        .await;
     let flags = [QUICK_SCALE_DOWN];
     println!("\n$ bellows {}", stage.flags(&user, &flags).join(" \\\n    "));
     let mut bellows = stage.spawn(&user, &flags)?.quiet();
     bellows.await_serving().await?;
     println!("Its log: {}", bellows.log_path().display());
 
-    let mut demo = Demo { bellows, metrics, stage, narrator: Narrator::new() };
+    let mut demo = Demo { bellows, metrics, stage, narrator: Narrator::new(), pool: Value::Null };
     demo.grow().await?;
     demo.shrink().await?;
     demo.follow_load().await?;
+    demo.serve_claims().await?;
     let killed = demo.stage.cloud.killed_pods();
     ensure!(killed.is_empty(), "machines were released under these pods: {killed:?}");
     if !once {
@@ -76,6 +82,8 @@ struct Demo {
     metrics: MetricsApis,
     stage: Stage,
     narrator: Narrator,
+    /// The sandbox pool, as it was at the last step.
+    pool: Value,
 }
 
 impl Demo {
@@ -162,7 +170,7 @@ impl Demo {
         println!(
             r#"    kubectl patch autoscaler shop --type=merge -p '{{"spec":{{"minReplicas":9}}}}'"#
         );
-        println!("    kubectl get nodes,pods,autoscalers\n");
+        println!("    kubectl get nodes,pods,autoscalers,osgym\n");
     }
 
     async fn until(&mut self, what: &str, done: impl Fn(&Self) -> bool) -> Result<()> {
@@ -179,6 +187,7 @@ impl Demo {
     async fn step(&mut self) -> Result<()> {
         sleep(STEP).await;
         self.bellows.check_alive()?;
+        self.look_at_pool().await?;
         self.narrator.catch_up(self.stage.api()).await
     }
 }

@@ -35,7 +35,10 @@ impl Narrator {
     /// Prints what is new since the last call.
     pub async fn catch_up(&mut self, api: &Api) -> Result<()> {
         let mut events = api.list_where(Kind::EVENT, &format!("source={SOURCE}")).await?;
-        events.extend(api.list_where(Kind::EVENT, "involvedObject.kind=Autoscaler").await?);
+        for Kind { name, .. } in [Kind::AUTOSCALER, Kind::POOL] {
+            let about = format!("involvedObject.kind={name}");
+            events.extend(api.list_where(Kind::EVENT, &about).await?);
+        }
         events.sort_by(|a, b| {
             text(&a["metadata"]["creationTimestamp"]).cmp(text(&b["metadata"]["creationTimestamp"]))
         });

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
 
+use super::spares::Traffic;
 use super::trace::Trace;
 
 const MOST_SECONDS: f64 = 86_400.0;
@@ -20,7 +21,7 @@ pub struct Options {
     /// How to print the figures.
     #[arg(short, long, default_value = "text")]
     pub output: Format,
-    /// Decides the pauses of `react`, and the pods and machines of `pack`.
+    /// Decides the pauses of `react`, the pods and machines of `pack`, and the claims of `spares`.
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
     /// Give up on anything that the program has not done after so long.
@@ -77,6 +78,23 @@ pub struct Options {
     #[arg(long, help_heading = "look-ahead", value_name = "SECONDS", default_value = "60")]
     #[arg(value_parser = seconds)]
     pub boot: Duration,
+
+    /// How many claims to time one by one, and how many to send in the burst.
+    #[arg(long, help_heading = "claims", value_name = "COUNT", default_value_t = 300)]
+    #[arg(value_parser = value_parser!(u32).range(1..=5000))]
+    pub binds: u32,
+
+    /// Replay a CSV file with two columns: a claim's arrival time, and the seconds that it is held.
+    #[arg(long, help_heading = "spares", value_name = "FILE", value_parser = traffic)]
+    pub claims: Option<Traffic>,
+    /// How long a sandbox takes to be ready.
+    #[arg(long, help_heading = "spares", value_name = "SECONDS", default_value_t = 30)]
+    #[arg(value_parser = value_parser!(u32).range(1..600))]
+    pub start: u32,
+    /// The pool's warmHitPercent.
+    #[arg(long, help_heading = "spares", value_name = "PERCENT", default_value_t = 98.0)]
+    #[arg(value_parser = percent)]
+    pub share: f64,
 }
 
 impl Options {
@@ -84,8 +102,14 @@ impl Options {
         if !self.scenarios.is_empty() {
             return self.scenarios.clone();
         }
-        // Another program has no Autoscalers, and the planner's figures would pass for its own.
-        let only_bellows = [Scenario::Autoscalers, Scenario::LookAhead, Scenario::Planner];
+        // Another program has no Autoscalers or pools, and the rest would pass for its figures.
+        let only_bellows = [
+            Scenario::Autoscalers,
+            Scenario::LookAhead,
+            Scenario::Claims,
+            Scenario::Spares,
+            Scenario::Planner,
+        ];
         let applies = |it: &Scenario| !only_bellows.contains(it) || self.program.is_none();
         Scenario::value_variants().iter().copied().filter(applies).collect()
     }
@@ -107,6 +131,10 @@ pub enum Scenario {
     Autoscalers,
     /// The time and the machines that a tenfold load takes, with look-ahead and without.
     LookAhead,
+    /// The time and the rate at which warm claims are bound, beside bare API writes.
+    Claims,
+    /// The warm share and the idle time of automatic spares and of fixed ones, with no cluster.
+    Spares,
     /// Bellows's planner alone, with no cluster.
     Planner,
 }
@@ -137,6 +165,15 @@ fn existing_file(text: &str) -> Result<PathBuf, String> {
 
 fn trace(path: &str) -> Result<Trace, String> {
     Trace::open(path).map_err(|error| format!("{error:#}"))
+}
+
+fn traffic(path: &str) -> Result<Traffic, String> {
+    Traffic::open(path).map_err(|error| format!("{error:#}"))
+}
+
+fn percent(text: &str) -> Result<f64, String> {
+    let percent = text.parse().ok().filter(|percent| (1.0..=99.99).contains(percent));
+    percent.ok_or_else(|| "give a number from 1 to 99.99, such as 98".to_owned())
 }
 
 #[cfg(test)]

@@ -85,6 +85,10 @@ impl Figure {
         Self { goal: Some(Goal::AtMost(goal)), met: Some(self.value <= goal), ..self }
     }
 
+    pub fn at_least(self, goal: f64) -> Self {
+        Self { goal: Some(Goal::AtLeast(goal)), met: Some(self.value >= goal), ..self }
+    }
+
     pub fn exactly(self, goal: u32) -> Self {
         Self { goal: Some(Goal::Exactly(goal)), met: Some(self.value == f64::from(goal)), ..self }
     }
@@ -94,6 +98,7 @@ impl Figure {
 #[serde(rename_all = "snake_case")]
 enum Goal {
     AtMost(f64),
+    AtLeast(f64),
     Exactly(u32),
 }
 
@@ -102,9 +107,11 @@ enum Goal {
 pub enum Unit {
     Count,
     Ratio,
+    Percent,
     Millis,
     Seconds,
     Minutes,
+    Hours,
     Mib,
 }
 
@@ -113,9 +120,11 @@ impl Unit {
         match self {
             Self::Count => format!("{value:.0}"),
             Self::Ratio => format!("{value:.3}"),
+            Self::Percent => format!("{value:.2}%"),
             Self::Millis => format!("{value:.1} ms"),
             Self::Seconds => format!("{value:.2} s"),
             Self::Minutes => format!("{value:.1} min"),
+            Self::Hours => format!("{value:.1} h"),
             Self::Mib => format!("{value:.1} MiB"),
         }
     }
@@ -140,6 +149,7 @@ impl Display for Outcome {
         for Figure { name, value, unit, goal, met } in &self.figures {
             let goal = match goal {
                 Some(Goal::AtMost(most)) => format!("at most {}", unit.show(*most)),
+                Some(Goal::AtLeast(least)) => format!("at least {}", unit.show(*least)),
                 Some(Goal::Exactly(count)) => format!("exactly {count}"),
                 None => String::new(),
             };
