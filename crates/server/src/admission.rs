@@ -3,6 +3,8 @@
 mod metadata;
 mod privileges;
 mod probes;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 

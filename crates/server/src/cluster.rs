@@ -181,7 +181,7 @@ impl Cluster {
         let (head, body) =
             timeout(CALL_DEADLINE, exchange).await.map_err(|_| Refusal::timed_out())??;
         if !head.status.is_success() {
-            return Err(refused(head.status, &body));
+            return Err(refused(path, head.status, &body));
         }
         let content_type = head.headers.get(CONTENT_TYPE).cloned();
         let content_type = content_type.unwrap_or(HeaderValue::from_static("text/plain"));
@@ -202,8 +202,8 @@ fn unreached(error: &kube::Error) -> Refusal {
     Refusal::unavailable(format!("cannot reach the API server{cause}"))
 }
 
-/// Clients act on 401 and 403, so those must never be about Bellows's own account.
-fn refused(status: StatusCode, body: &[u8]) -> Refusal {
+/// Clients act on 401, 403 and 404, so those must never be about how Bellows is installed.
+fn refused(path: &str, status: StatusCode, body: &[u8]) -> Refusal {
     let refusal = Refusal::from_kubernetes(status, body);
     let says = |words| refusal.message.contains(words);
     match status.as_u16() {
@@ -213,6 +213,9 @@ fn refused(status: StatusCode, body: &[u8]) -> Refusal {
             "{}; grant the rules in examples/fleet-api/role.yaml",
             refusal.message
         )),
+        404 if path.starts_with("/apis/osgym.cua.ai/") && !says("\" not found") => {
+            Refusal::unavailable("pools are not served; run `bellows crds | kubectl apply -f -`")
+        }
         _ => refusal,
     }
 }

@@ -2,6 +2,8 @@
 
 mod key;
 mod keyring;
+#[cfg(test)]
+mod tests;
 pub(crate) mod token;
 
 use std::collections::BTreeSet;

@@ -3,6 +3,8 @@
 mod account;
 mod claims;
 mod holdings;
+#[cfg(test)]
+mod tests;
 mod turn;
 mod usage;
 

@@ -3,6 +3,8 @@
 mod forward;
 mod headers;
 mod target;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -149,3 +149,67 @@ fn kubernetes(method: &Method, path: &str) -> Result<Route> {
     };
     Ok(Route::In(Name::new(namespace)?, action))
 }
+
+#[cfg(test)]
+mod tests {
+    use bellows_testkit::Dice;
+
+    use super::*;
+
+    const CLAIM: &str = "/api/k8s/apis/osgym.cua.ai/v1alpha1/namespaces/a/osgymsandboxclaims/c";
+
+    fn name(text: &str) -> Name {
+        Name::new(text).unwrap()
+    }
+
+    #[test]
+    fn a_sandboxs_path_is_left_as_it_is() {
+        for (path, within) in [("", "/"), ("/", "/"), ("/x/../%2F", "/x/../%2F"), ("//x", "//x")] {
+            let action = Action::Proxy { service: name("s"), path: within.to_owned() };
+            assert_eq!(
+                parse(&Method::PUT, &format!("/api/svc/a/s{path}")),
+                Ok(Route::In(name("a"), action))
+            );
+        }
+    }
+
+    #[test]
+    fn what_may_be_read_may_not_be_written() {
+        for kind in READ_ONLY {
+            let all = format!("/api/k8s{}", crate::cluster::collection(kind, &name("a")));
+            assert_eq!(parse(&Method::GET, &all), Ok(Route::In(name("a"), Action::List(kind))));
+            let one = format!("{all}/x");
+            for (method, path) in
+                [(Method::POST, &all), (Method::PATCH, &one), (Method::DELETE, &one)]
+            {
+                assert_eq!(parse(&method, path).unwrap_err().status, StatusCode::FORBIDDEN);
+            }
+        }
+    }
+
+    #[test]
+    fn a_path_that_is_taken_is_the_one_spelling_of_what_it_reads() {
+        let noise = [
+            "/", "//", "/..", "/.", "%2f", "%2e", "%00", "\\", ";", "?", "#", ".", "-", "é", "A",
+            "b", "/b",
+        ];
+        let mut taken = 0;
+        for seed in 0..20_000 {
+            let (mut dice, mut path) = (Dice::new(seed), CLAIM.to_owned());
+            for _ in 0..dice.between(1, 2) {
+                let at = path.floor_char_boundary(dice.between(0, 80) as usize);
+                path.insert_str(at, dice.pick(&noise));
+            }
+            let Ok(route) = parse(&Method::GET, &path) else { continue };
+            let Route::In(namespace, Action::Get(CLAIMS, claim)) = route else { panic!("{path}") };
+            assert_eq!(
+                path,
+                format!("/api/k8s{}", crate::cluster::member(CLAIMS, &namespace, &claim))
+            );
+            let names = format!("{namespace}/{claim}");
+            assert!(!names.contains(['%', '\\', ';', '?', '#']) && !names.contains(".."), "{path}");
+            taken += 1;
+        }
+        assert!(taken > 50, "{taken}");
+    }
+}

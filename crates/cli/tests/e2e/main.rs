@@ -7,6 +7,7 @@ mod consolidation;
 mod cycle;
 mod drain;
 mod fit;
+mod fleet;
 mod leadership;
 mod operations;
 mod orders;

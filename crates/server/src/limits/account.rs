@@ -106,3 +106,17 @@ impl Pace {
         admits
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_burst_is_five_seconds_worth_and_refusals_cost_nothing() {
+        let (mut pace, start) = (Pace::default(), Instant::now());
+        let mut admitted = |seconds| {
+            (0..5000).filter(|_| pace.admits(start + Duration::from_secs(seconds), 200)).count()
+        };
+        assert_eq!([admitted(0), admitted(1), admitted(3), admitted(600)], [1000, 200, 400, 1000]);
+    }
+}

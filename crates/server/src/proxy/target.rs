@@ -80,3 +80,43 @@ fn may_dial(ip: &IpAddr) -> bool {
     };
     !(is_local || ip.is_loopback() || ip.is_multicast())
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn chosen(endpoints: Value) -> Option<String> {
+        let slice =
+            json!({"addressType": "IPv4", "ports": [{"port": 8000}], "endpoints": endpoints});
+        address(&[slice], Some("new")).map(|it| it.to_string())
+    }
+
+    #[test]
+    fn an_endpoint_of_another_pod_is_passed_over() {
+        let stale = json!({"addresses": ["192.0.2.1"], "targetRef": {"uid": "old"}});
+        let fresh = json!({"addresses": ["192.0.2.2"], "targetRef": {"uid": "new"}});
+        assert_eq!(chosen(json!([stale])), None);
+        assert_eq!(chosen(json!([stale, fresh])).unwrap(), "192.0.2.2:8000");
+        assert_eq!(chosen(json!([{"addresses": ["2001:db8::1"]}])).unwrap(), "[2001:db8::1]:8000");
+    }
+
+    #[test]
+    fn no_local_address_and_no_name_is_ever_chosen() {
+        let addresses = "127.0.0.1 127.9.9.9 ::1 ::ffff:127.0.0.1 169.254.0.7 ::ffff:169.254.0.7 \
+                         fe80::1 0.0.0.0 :: 224.0.0.1 255.255.255.255 localhost 0x7f.1";
+        let addresses: Vec<&str> = addresses.split(' ').collect();
+        assert_eq!(chosen(json!([{"addresses": addresses}])), None);
+    }
+
+    #[test]
+    fn only_a_sandboxs_own_service_leads_anywhere() {
+        let service =
+            |labels, kind| json!({"metadata": {"labels": labels}, "spec": {"type": kind}});
+        let labels = json!({SANDBOX_LABEL: "box"});
+        assert_eq!(sandbox_of(&service(&labels, "ClusterIP")).as_deref(), Some("box"));
+        assert_eq!(sandbox_of(&service(&labels, "ExternalName")), None);
+        assert_eq!(sandbox_of(&service(&json!({}), "ClusterIP")), None);
+    }
+}

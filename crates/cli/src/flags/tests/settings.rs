@@ -94,7 +94,10 @@ const CASES: &[Case] = &[
     ("kube-client-qps=2.5", |r| r.options.connection.rate_limit = Some((2.5, 10))),
     ("kube-client-qps=-1", |r| r.options.connection.rate_limit = None),
     ("kube-client-burst=7", |r| r.options.connection.rate_limit = Some((1.0, 7))),
-    ("namespace=a", |r| (r.options.namespace, lease(r).namespace) = ("a".into(), "a".into())),
+    ("namespace=a", |r| {
+        (r.options.namespace, lease(r).namespace) = ("a".into(), "a".into());
+        network(r).home = "a".into();
+    }),
     ("address=:7", |r| r.options.address.set_port(7)),
     ("emit-per-nodegroup-metrics", |r| r.options.per_group_metrics = true),
     ("write-status-configmap=false", |r| r.options.write_status = false),
