@@ -87,7 +87,13 @@ impl<'a> Round<'a> {
             let patch = |at| Step::Patch(at, json!({"spec": {"replicas": size.target}}));
             let why = Why::Resized { from: pool.spec.replicas, to: size.target, demand, spares };
             let draft = draft.swap(Kind::Pool, &pool.metadata, Intent::Change, patch);
-            return Some(draft.telling(Kind::Pool, &pool.metadata, why));
+            // With automatic spares the size follows every claim, which is no news.
+            let is_routine = size.start_seconds.is_some() && pool.status.spares == size.spares;
+            return Some(if is_routine {
+                draft
+            } else {
+                draft.telling(Kind::Pool, &pool.metadata, why)
+            });
         }
         let why = self.problem_of_pool(name).unwrap_or(Why::Working);
         // Clients create a pool a moment before its template.
