@@ -1,5 +1,7 @@
 //! The Fleet API, under exactly the rights that its manual gives.
 
+#![allow(clippy::unwrap_used, reason = "a helper that fails must fail its test")]
+
 mod client;
 mod keys;
 mod limits;
