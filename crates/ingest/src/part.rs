@@ -43,6 +43,12 @@ wire_structs! {
 
     struct State<'a> {
         waiting: Nullable<Waiting<'a>>,
+        terminated: Option<Exit<'a>>,
+    }
+
+    struct Exit<'a> {
+        reason: Text<'a>,
+        exit_code: Nullable<i32>,
     }
 
     struct Waiting<'a> {
@@ -90,6 +96,13 @@ pub fn read_addresses(json: &str) -> Result<Vec<String>, IngestError> {
 
 impl Status<'_> {
     fn ending(&self) -> Problem {
+        let exit = self.container_statuses.iter().find_map(|it| it.state.terminated.as_ref());
+        if let Some(Exit { reason, exit_code }) = exit.filter(|_| self.reason.is_empty()) {
+            let (reason, code) = (reason.as_str(), **exit_code);
+            let message =
+                format!("its command ended with code {code} ({reason}); it must keep running");
+            return problem("ContainerExited", &message);
+        }
         let reason = if self.reason.is_empty() { &self.phase } else { &self.reason };
         problem(reason, &self.message)
     }
@@ -147,5 +160,8 @@ mod tests {
         assert_eq!(reason(waiting("ImagePullBackOff")).unwrap(), "ErrImagePull");
         assert_eq!(reason(json!({"conditions": unseated})).unwrap(), "Unschedulable");
         assert_eq!(reason(json!({"phase": "Failed", "reason": "Evicted"})).unwrap(), "Evicted");
+        let exited = json!([{"state": {"terminated": {"reason": "Completed", "exitCode": 0}}}]);
+        let ended = json!({"phase": "Succeeded", "containerStatuses": exited});
+        assert_eq!(reason(ended).unwrap(), "ContainerExited");
     }
 }

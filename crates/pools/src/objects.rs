@@ -130,6 +130,11 @@ impl Objects {
         parts.max_by_key(|part| (!part.has_ended, part.is_ready))
     }
 
+    /// The nodes that parts run on.
+    pub fn nodes(&self) -> impl Iterator<Item = &Name> {
+        self.parts.values().filter_map(|part| part.node.as_ref())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.templates.is_empty()
             && self.pools.is_empty()

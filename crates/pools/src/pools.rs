@@ -66,11 +66,13 @@ pub(crate) struct Surroundings {
     pub settings: Settings,
     pub hypervisor: Hypervisor,
     pub shield: Option<Shield>,
+    /// Why NetworkPolicies cannot be seen.
+    pub shield_trouble: Option<String>,
     hosts: BTreeMap<Name, Host>,
 }
 
 impl Surroundings {
-    /// `None` for a node that the watch has not shown yet, or that is gone.
+    /// `None` for a node that the watch has not shown yet, which is too new to be closing.
     pub fn host(&self, node: &str) -> Option<&Host> {
         self.hosts.get(node)
     }
@@ -84,6 +86,8 @@ pub struct Pools {
     /// The namespaces in which something has changed since their last round.
     stirred: BTreeSet<Name>,
     has_new_addresses: bool,
+    /// Those of the hosts that are remembered only for the pods that are still on them.
+    deleted_nodes: BTreeSet<Name>,
     /// Numbers arrivals, jobs and sandboxes.
     counter: u64,
 }
@@ -126,10 +130,19 @@ impl Pools {
         if hosts.get(name) == host.as_ref() {
             return;
         }
-        match host {
-            Some(host) => hosts.insert(name.clone(), host),
-            None => hosts.remove(name),
-        };
+        if let Some(host) = host {
+            hosts.insert(name.clone(), host);
+            self.deleted_nodes.remove(name);
+        } else {
+            // Pods outlast their node for a while, and still look ready.
+            hosts.insert(name.clone(), Host { is_closing: true, addresses: Vec::new() });
+            self.deleted_nodes.insert(name.clone());
+            let spaces = self.spaces.values();
+            let in_use: BTreeSet<&Name> = spaces.flat_map(|it| it.objects.nodes()).collect();
+            for forgotten in self.deleted_nodes.extract_if(.., |name| !in_use.contains(name)) {
+                hosts.remove(&forgotten);
+            }
+        }
         self.has_new_addresses = true;
         self.stirred.extend(self.spaces.keys().cloned());
     }
@@ -138,6 +151,14 @@ impl Pools {
     pub fn set_hypervisor(&mut self, hypervisor: Hypervisor) {
         if self.around.hypervisor != hypervisor {
             self.around.hypervisor = hypervisor;
+            self.stirred.extend(self.spaces.keys().cloned());
+        }
+    }
+
+    /// Takes why NetworkPolicies may not be watched. No sandbox starts meanwhile; all else goes on.
+    pub fn set_shield_trouble(&mut self, trouble: Option<String>) {
+        if self.around.shield_trouble != trouble {
+            self.around.shield_trouble = trouble;
             self.stirred.extend(self.spaces.keys().cloned());
         }
     }

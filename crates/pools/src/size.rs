@@ -133,7 +133,9 @@ impl Sizer {
         alarm: &mut Alarm,
     ) -> u32 {
         let was_sized = pool.status.spares.is_some();
-        let first = if was_sized { pool.spec.replicas } else { autoscaling.initial_pool_size };
+        // One that was static until now has sandboxes already.
+        let initial = autoscaling.initial_pool_size.max(pool.status.replicas);
+        let first = if was_sized { pool.spec.replicas } else { initial };
         let (at, size) = self.found.get_or_insert((alarm.now, first));
         if *size > 0 && alarm.passed(*at + cooldown) {
             *size = 0;

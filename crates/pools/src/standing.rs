@@ -125,15 +125,13 @@ impl<'a> Slot<'a> {
         let status = &self.sandbox().status;
         let reset_deadline = status.reset_issued_at.map(|at| Time::from(at.0) + RESET_PATIENCE);
         let is_overdue = reset_deadline.is_some_and(|deadline| alarm.passed(deadline));
-        // A node that has not been seen may be closing, but is more likely new.
-        let is_node_known = self.node().is_none() || self.host.is_some();
         if status.drained_at.is_some() {
             Standing::Drained
         } else if is_overdue && !self.is_unseen && !self.is_up() {
             Standing::Broken
         } else if self.host.is_some_and(|host| host.is_closing) {
             Standing::Stranded
-        } else if self.is_confirmed_ready() && is_node_known {
+        } else if self.is_confirmed_ready() {
             Standing::Ready
         } else {
             Standing::Starting
@@ -149,13 +147,13 @@ impl<'a> Slot<'a> {
         self.is_unseen && self.sandbox().status.instance_uid.is_some()
     }
 
-    /// Whether the instance that was once ready is gone, or the one that was starting has ended.
+    /// Whether the instance that was once ready is gone, or the one that was starting is over.
     fn is_lost(&self) -> bool {
         let is_over = |it: &Part| it.has_ended || it.is_leaving;
         !self.is_unseen
             && match &self.sandbox().status.instance_uid {
                 Some(uid) => self.instance.is_none_or(|it| *it.uid != **uid || is_over(it)),
-                None => self.fresh_instance().is_some_and(|instance| instance.has_ended),
+                None => self.fresh_instance().is_some_and(is_over),
             }
     }
 
@@ -167,7 +165,7 @@ impl<'a> Slot<'a> {
 
     pub fn is_up(&self) -> bool {
         let works = |it: &Part| it.is_ready && !it.is_leaving && !it.has_ended;
-        !self.is_unseen && self.pod.is_some() && self.fresh_instance().is_some_and(works)
+        !self.is_unseen && self.fresh_instance().is_some_and(works)
     }
 
     /// Whether it is ready and its status says so, which is the version that a bind swaps.

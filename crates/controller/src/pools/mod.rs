@@ -159,6 +159,7 @@ impl World {
             return None;
         }
         pools.set_hypervisor(views.hypervisor());
+        pools.set_shield_trouble(views.shield_trouble());
         let plan = pools.plan(now);
         self.board.pools().show(pools.gauges());
         Some((plan, pools.due()))

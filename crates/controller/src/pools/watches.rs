@@ -20,6 +20,8 @@ pub(super) struct Views {
     /// Those without which nothing is done.
     vital: Vec<View>,
     kubevirt: Vec<View>,
+    /// Vital too, but a role that forbids it stops only new sandboxes.
+    policies: Option<View>,
 }
 
 pub(super) fn start_watches(
@@ -47,8 +49,11 @@ pub(super) fn start_watches(
     for kind in [Kind::Pod, Kind::Vm, Kind::Vmi].into_iter().chain(shields) {
         let view = View::new(resource(kind)).with_label(osgym::SANDBOX_LABEL);
         tasks.spawn(world.follow_when_needed(&view, keeper(kind)));
-        let is_kubevirts = matches!(kind, Kind::Vm | Kind::Vmi);
-        if is_kubevirts { &mut views.kubevirt } else { &mut views.vital }.push(view);
+        match kind {
+            Kind::Vm | Kind::Vmi => views.kubevirt.push(view),
+            Kind::NetworkPolicy => views.policies = Some(view),
+            _ => views.vital.push(view),
+        }
     }
     let nodes = View::new(Resource::NODES);
     let hosts = Hosts { world: world.clone(), rules: options.settings.nodes.clone() };
@@ -74,11 +79,16 @@ impl World {
 
 impl Views {
     pub fn subscribe(&self) -> Vec<watch::Receiver<Sight>> {
-        self.vital.iter().chain(&self.kubevirt).map(View::subscribe).collect()
+        self.vital.iter().chain(&self.kubevirt).chain(&self.policies).map(View::subscribe).collect()
     }
 
     pub fn are_current(&self) -> bool {
         self.vital.iter().all(|view| view.sight() == Sight::Live)
+            && self.policies.iter().all(|it| matches!(it.sight(), Sight::Live | Sight::Forbidden))
+    }
+
+    pub fn shield_trouble(&self) -> Option<String> {
+        self.policies.as_ref()?.check().err()
     }
 
     pub fn hypervisor(&self) -> Hypervisor {

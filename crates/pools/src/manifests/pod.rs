@@ -61,6 +61,8 @@ pub(super) fn pod(sandbox: &Sandbox) -> Value {
             "imagePullSecrets": pull_secret.map(|name| json!({"name": name})).collect::<Value>(),
             // It is only ever stopped to be thrown away, and a drain would wait for it.
             "terminationGracePeriodSeconds": 1,
+            // A restarted container is an empty one, which must not pass for the claim's own.
+            "restartPolicy": "Never",
             "automountServiceAccountToken": false,
             // These variables would list every other sandbox.
             "enableServiceLinks": false,

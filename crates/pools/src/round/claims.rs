@@ -74,7 +74,11 @@ impl<'a> Round<'a> {
             shelves.dedicated.extend(slot.dedicated_to().map(|claim| (claim, index)));
             match (slot.standing, slot.pool()) {
                 (Standing::Claimed, pool) => {
-                    shelves.held.extend(slot.holder.clone().map(|claim| (claim, index)));
+                    // A claim does not wait for a half-bound sandbox that has stopped being ready.
+                    let is_written = self.desk.ledger.intent(&slot.subject()).is_some();
+                    if slot.is_confirmed_ready() || is_written || pool.is_none() {
+                        shelves.held.extend(slot.holder.clone().map(|claim| (claim, index)));
+                    }
                     pool.into_iter()
                         .for_each(|pool| *shelves.claimed.entry(pool).or_default() += 1);
                 }
@@ -100,12 +104,14 @@ impl<'a> Round<'a> {
         if self.desk.ledger.intent(&subject_of(claim)) == Some(&Intent::Destroy) {
             return Ok(());
         }
-        let template = self.template(&claim.spec.sandbox_template_ref.name).map_err(unserved)?;
+        let template = self.template(&claim.spec.sandbox_template_ref.name);
         if claim.spec.warmpool == NO_POOL {
             let own = shelves.dedicated.get(uid).copied();
-            return self.serve_alone(claim, template, own).map_err(unserved);
+            return template.and_then(|it| self.serve_alone(claim, it, own)).map_err(unserved);
         }
         let pools = self.pools_for(claim);
+        let template =
+            template.map_err(|why| Unserved { why, ..self.line_up(claim, &pools, shelves) })?;
         for (name, _) in &pools {
             let shelf = shelves.ready.get_mut(&(*name, template.digest.as_str()));
             if let Some(index) = shelf.and_then(Vec::pop) {

@@ -84,7 +84,9 @@ impl Round<'_> {
             }
         }
         self.desk.hand_in(draft);
-        if slot.standing == Standing::Broken && sandbox.status.instance_uid.is_none() {
+        // The next one may well fail in the same way, or land on the same closing node.
+        let has_failed = matches!(slot.standing, Standing::Broken | Standing::Stranded);
+        if has_failed && sandbox.status.instance_uid.is_none() {
             self.record_stillbirth(index);
         }
         self.slots[index].standing = Standing::Going;

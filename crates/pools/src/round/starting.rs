@@ -10,7 +10,9 @@ use crate::{Hypervisor, Kind, Step, Version, Why};
 impl Round<'_> {
     /// Keeps the namespace's NetworkPolicy in place for as long as it has sandboxes.
     pub(super) fn shield(&mut self) {
-        let Some(shield) = &self.around.shield else { return };
+        let (Some(shield), None) = (&self.around.shield, &self.around.shield_trouble) else {
+            return;
+        };
         let kind = Kind::NetworkPolicy;
         let (known, subject) = (self.objects.part(kind, SHIELD_NAME), (kind, SHIELD_NAME.into()));
         let is_current = known.is_some_and(|it| it.digest.as_deref() == Some(&shield.digest));
@@ -27,15 +29,16 @@ impl Round<'_> {
     }
 
     fn is_shielded(&self) -> bool {
-        self.around.shield.is_none()
-            || self.objects.part(Kind::NetworkPolicy, SHIELD_NAME).is_some()
+        let exists = self.objects.part(Kind::NetworkPolicy, SHIELD_NAME).is_some();
+        self.around.shield.is_none() || (exists && self.around.shield_trouble.is_none())
     }
 
     /// Creates its Services and then its pod or VM, so that one which runs has them all.
     pub(super) fn start(&mut self, index: usize) {
         let slot = &self.slots[index];
-        let has_run = slot.sandbox().status.instance_uid.is_some();
-        if slot.runner.is_some() || has_run || slot.is_unseen || slot.made.flaw.is_some() {
+        let status = &slot.sandbox().status;
+        let is_spent = status.instance_uid.is_some() || status.drained_at.is_some();
+        if slot.runner.is_some() || is_spent || slot.is_unseen || slot.made.flaw.is_some() {
             return;
         }
         let subject = slot.runner_subject();
@@ -64,8 +67,9 @@ impl Round<'_> {
             return Some(Why::InvalidTemplate(flaw.clone()));
         }
         if !self.is_shielded() {
-            let refusal = self.desk.ledger.refusal(&(Kind::NetworkPolicy, SHIELD_NAME.into()))?;
-            return Some(Why::Unshielded(refusal.to_owned()));
+            let refusal = self.desk.ledger.refusal(&(Kind::NetworkPolicy, SHIELD_NAME.into()));
+            let trouble = self.around.shield_trouble.as_deref().or(refusal)?;
+            return Some(Why::Unshielded(trouble.to_owned()));
         }
         let refusal = self.desk.ledger.refusal(&slot.runner_subject())?;
         Some(match manifests::runtime_class(&slot.sandbox().spec.vm_template) {

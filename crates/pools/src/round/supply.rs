@@ -86,7 +86,8 @@ impl<'a> Round<'a> {
         idle.into_iter().take(surplus).for_each(|index| self.destroy(index));
 
         // Stranded ones serve again if their node stays, so as many are kept as could be needed.
-        let stranded = self.pick(pool, |slot| slot.standing == Standing::Stranded);
+        let mut stranded = self.pick(pool, |slot| slot.standing == Standing::Stranded);
+        stranded.sort_by_key(|index| !self.slots[*index].is_up());
         stranded.into_iter().skip(target as usize).for_each(|index| self.destroy(index));
     }
 

@@ -57,16 +57,3 @@ fn a_sandbox_whose_holder_is_erased_by_hand_stays_with_its_claim() {
     assert_eq!(world.status(Sandbox, &sandbox)["claim"]["name"], "a");
     assert_eq!(world.phase("b"), "Pending");
 }
-
-#[test]
-fn a_sandbox_on_a_node_that_the_watch_has_not_shown_is_neither_bound_nor_replaced() {
-    let mut world = World::warm(1);
-    world.pools.set_host(&NODES[0].into(), None);
-    world.claim("a");
-    world.run(seconds(30));
-    assert_eq!((world.phase("a"), world.store.created(Sandbox)), ("Pending", 1));
-
-    world.show_node(NODES[0]);
-    world.run(seconds(1));
-    assert_eq!(world.phase("a"), "Bound");
-}

@@ -80,3 +80,54 @@ fn a_sandbox_that_is_released_on_a_closing_node_moves_and_is_not_doubled() {
     assert_eq!((world.names(Sandbox), world.store.created(Sandbox)), (vec![sandbox], 1));
     assert_eq!((world.sandboxes_on(NODES[0]).len(), world.counts()), (0, [1, 1, 0]));
 }
+
+#[test]
+fn a_sandbox_on_a_deleted_node_is_made_up_for_and_never_bound() {
+    let mut world = World::warm(1);
+    let dead = world.sandboxes_on(NODES[0]).remove(0);
+
+    world.pools.set_host(&NODES[0].into(), None);
+    world.settle();
+
+    assert_eq!(world.counts(), [1, 1, 0]);
+    assert_ne!(world.take_sandbox("a", json!({})), dead);
+}
+
+#[test]
+fn a_ready_sandbox_is_bound_before_its_node_has_been_seen() {
+    let mut world = World::warm(1);
+    let sandbox = world.names(Sandbox).remove(0);
+    world.store.patch(Pod, &sandbox, json!({"spec": {"nodeName": "brand-new"}}));
+
+    assert_eq!(world.take_sandbox("a", json!({})), sandbox);
+}
+
+#[test]
+fn a_starting_sandbox_that_a_drain_evicts_gets_no_second_pod() {
+    let mut world = World::warm(0);
+    world.scale(1);
+    world.run(seconds(2));
+    let sandbox = world.names(Sandbox).remove(0);
+
+    assert!(world.win_for_drain(&sandbox));
+    world.evict(&sandbox);
+    world.settle();
+
+    world.assert_holds(1);
+    assert_eq!(world.store.created(Pod), 2);
+}
+
+#[test]
+fn sandboxes_that_keep_landing_on_a_closing_node_are_made_ever_more_slowly() {
+    let mut world = World::warm(1);
+    world.close_node(NODES[0]);
+
+    for _ in 0..600 {
+        for pod in world.names(Pod) {
+            world.store.patch(Pod, &pod, json!({"spec": {"nodeName": NODES[0]}}));
+        }
+        world.run(seconds(1));
+    }
+
+    assert!(world.store.created(Sandbox) < 20, "{}", world.store.created(Sandbox));
+}

@@ -104,3 +104,20 @@ fn lost_replies_to_creations_make_no_second_sandbox() {
     world.settle();
     assert_eq!([Sandbox, Pod, Service].map(|kind| world.store.created(kind)), [2; 3]);
 }
+
+#[test]
+fn a_half_made_bind_moves_on_when_its_sandbox_stops_being_ready() {
+    let mut world = World::warm(2);
+    world.faults.push((Claim, Fault::LostCall));
+    world.claim("a");
+    world.run_until(|world| holders(world) == ["a"]);
+    let is_held = |name: &String| !world.status(Sandbox, name)["claim"].is_null();
+    let first = world.names(Sandbox).into_iter().find(is_held).unwrap();
+
+    let unready = json!([{"type": "Ready", "status": "False"}]);
+    world.store.patch(Pod, &first, json!({"status": {"conditions": unready}}));
+    world.settle();
+
+    assert_eq!((world.phase("a"), world.counts()), ("Bound", [2, 1, 1]));
+    assert_ne!(world.sandbox_of("a"), first);
+}

@@ -83,7 +83,8 @@ fn a_claim_outlives_its_pool_and_then_takes_its_sandbox_along() {
 #[test]
 fn a_claim_fails_when_its_pod_or_its_sandbox_is_lost() {
     let failed = json!({"status": {"phase": "Failed", "reason": "Evicted"}});
-    let losses: [&dyn Fn(&mut Store, &str); 3] = [
+    type Loss<'a> = &'a dyn Fn(&mut Store, &str);
+    let losses: [Loss; 3] = [
         &|store, name| store.delete(Pod, name),
         &|store, name| store.patch(Pod, name, failed.clone()),
         &|store, name| store.delete(Sandbox, name),

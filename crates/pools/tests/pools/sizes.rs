@@ -144,3 +144,15 @@ fn the_node_planner_hears_of_the_whole_size_until_the_pods_exist() {
     world.settle();
     assert_eq!(world.forecast, None);
 }
+
+#[test]
+fn a_static_pool_that_turns_automatic_waits_out_a_cooldown() {
+    let mut world = World::warm(4);
+
+    world.change_spec(Pool, "warm", json!({"autoscaling": {}}));
+    world.run(minutes(4));
+    assert_eq!(world.counts(), [4, 4, 0]);
+
+    world.settle();
+    world.assert_holds(0);
+}

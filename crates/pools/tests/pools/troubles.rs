@@ -123,3 +123,43 @@ fn a_network_policy_that_is_deleted_comes_back() {
     world.run(seconds(1));
     assert!(world.has(NetworkPolicy, &name));
 }
+
+#[test]
+fn without_sight_of_network_policies_claims_are_served_and_nothing_starts() {
+    let mut world = World::warm(1);
+    world.pools.set_shield_trouble(Some("add the rule".into()));
+
+    world.scale(2);
+    world.claim("a");
+    world.run(minutes(1));
+
+    assert_eq!((world.phase("a"), world.count(Pod)), ("Bound", 1));
+    assert_eq!(world.reason(Pool, "warm"), "FailedNetworkPolicy");
+}
+
+#[test]
+fn a_starting_pod_that_never_finishes_terminating_is_made_up_for() {
+    let mut world = World::warm(0);
+    world.scale(1);
+    world.run(seconds(2));
+    let stuck = world.names(Sandbox).remove(0);
+
+    world.stop_time = minutes(30);
+    world.evict(&stuck);
+    world.run(minutes(1));
+
+    assert_eq!((world.counts(), world.has(Sandbox, &stuck)), ([1, 1, 0], false));
+}
+
+#[test]
+fn a_claim_counts_as_waiting_while_its_template_is_missing() {
+    let mut world = World::warm(0);
+    let template = world.names(Template).remove(0);
+    world.store.delete(Template, &template);
+
+    world.claim("a");
+    world.run(minutes(1));
+
+    assert_eq!(world.status(Pool, "warm")["waitingClaims"], 1);
+    assert_eq!(world.reason(Claim, "a"), "TemplateMissing");
+}
