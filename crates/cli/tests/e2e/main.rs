@@ -3,6 +3,7 @@
 mod ahead;
 mod autoscalers;
 mod choice;
+mod clients;
 mod consolidation;
 mod cycle;
 mod drain;
@@ -12,6 +13,8 @@ mod leadership;
 mod operations;
 mod orders;
 mod outages;
+mod pools;
+mod sandboxes;
 mod schema;
 mod startup;
 mod steering;
