@@ -53,16 +53,34 @@ fn read(text: &str, decimals: i64) -> Option<i128> {
     if whole.is_empty() && fraction.is_empty() {
         return None;
     }
-    let mut digits: u128 = 0;
-    for digit in whole.chars().chain(fraction.chars()) {
-        digits = digits.saturating_mul(10).saturating_add(digit.to_digit(10)?.into());
-    }
+    let digits = whole.chars().chain(fraction.chars()).map(|digit| digit.to_digit(10));
+    let mut digits: Vec<u32> = digits.collect::<Option<_>>()?;
     let (power_of_two, power_of_ten) = powers(suffix)?;
-    let scaled = digits.saturating_mul(1 << power_of_two);
+    let carry = multiply(&mut digits, 1 << power_of_two);
     let exponent = i64::from(power_of_ten) + decimals - i64::try_from(fraction.len()).ok()?;
-    let factor = 10_u128.saturating_pow(u32::try_from(exponent.abs()).unwrap_or(u32::MAX));
-    let parts = if exponent < 0 { scaled.div_ceil(factor) } else { scaled.saturating_mul(factor) };
-    Some(sign * i128::try_from(parts).unwrap_or(i128::MAX))
+    Some(sign * i128::try_from(shift(carry, &digits, exponent)).unwrap_or(i128::MAX))
+}
+
+/// Multiplies decimal digits in place, and returns what belongs in front of them.
+fn multiply(digits: &mut [u32], factor: u64) -> u64 {
+    digits.iter_mut().rev().fold(0, |carry, digit| {
+        let product = u64::from(*digit) * factor + carry;
+        *digit = (product % 10) as u32;
+        product / 10
+    })
+}
+
+/// `front` followed by `digits`, times a power of ten, rounded up. Digits are dropped before they
+/// are added up, so that only a result that is too large saturates.
+fn shift(front: u64, digits: &[u32], exponent: i64) -> u128 {
+    let places = usize::try_from(exponent.unsigned_abs()).unwrap_or(usize::MAX);
+    let cut = if exponent < 0 { places.min(digits.len()) } else { 0 };
+    let (kept, dropped) = digits.split_at(digits.len() - cut);
+    let append = |sum: u128, digit: &u32| sum.saturating_mul(10).saturating_add((*digit).into());
+    let is_inexact = dropped.iter().any(|digit| *digit != 0);
+    let amount = kept.iter().fold(front.into(), append).saturating_add(is_inexact.into());
+    let factor = 10_u128.saturating_pow(u32::try_from(places - cut).unwrap_or(u32::MAX));
+    if exponent < 0 { amount.div_ceil(factor) } else { amount.saturating_mul(factor) }
 }
 
 /// The powers of two and of ten that a suffix stands for.
@@ -110,6 +128,26 @@ mod tests {
     fn fractions_round_up() {
         assert_eq!(quantity("100u").millis(), 1);
         assert_eq!(quantity("1001m").units(), 2);
+    }
+
+    #[test]
+    fn any_number_of_digits_is_read_exactly() {
+        for count in 0..200 {
+            let (zeros, nines) = ("0".repeat(count), "9".repeat(count + 20));
+            for (text, millis) in [
+                (format!("900.{zeros}Gi"), 900_000 << 30),
+                (format!("{zeros}900.{zeros}{zeros}Gi"), 900_000 << 30),
+                (format!("899.{nines}Gi"), 900_000 << 30),
+                (format!("7{zeros}e-{count}"), 7000),
+                (format!("0.{zeros}7e{count}"), 700),
+                (format!("-7.000{zeros}1"), -7001),
+                (format!("0.{zeros}Ei"), 0),
+                (format!("9{zeros}e-{}", count + 50), 1),
+            ] {
+                assert_eq!(quantity(&text).millis(), millis, "{text}");
+            }
+        }
+        assert_eq!(quantity("1e-2000000000").millis(), 1);
     }
 
     #[test]
