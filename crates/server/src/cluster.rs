@@ -1,10 +1,13 @@
 //! Calls to the API server: each has a deadline, and none is retried.
 
+mod share;
+
 use std::error::Error;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use axum::body::Bytes;
+use axum::body::{Body, Bytes, to_bytes};
 use axum::response::{IntoResponse, Response};
 use bellows_api::{Identity, Metadata};
 use http::header::CONTENT_TYPE;
@@ -13,13 +16,15 @@ use http_body_util::{BodyExt, Limited};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
+pub use self::share::{Memory, Share};
 use crate::names::Name;
 use crate::refusal::{Refusal, Result};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(15);
+const LONGEST_WAIT_FOR_SLOT: Duration = Duration::from_secs(15);
 /// Each takes a connection, and the controller needs the API server too.
 const CALLS_AT_ONCE: usize = 64;
 const LARGEST_REPLY: usize = 64 << 20;
@@ -108,11 +113,59 @@ struct PageMetadata {
 pub struct Cluster {
     client: kube::Client,
     slots: Arc<Semaphore>,
+    share: Share,
+    own_slot: Option<Arc<Slot>>,
+    unanswered_writes: Arc<AtomicU32>,
 }
+
+/// The right to make a call: one of the tenant's share, and one of the replica's.
+type Slot = [OwnedSemaphorePermit; 2];
 
 impl Cluster {
     pub fn new(client: kube::Client) -> Self {
-        Self { client, slots: Arc::new(Semaphore::new(CALLS_AT_ONCE)) }
+        let slots = || Arc::new(Semaphore::new(CALLS_AT_ONCE));
+        let share = Share { slots: slots(), memory: Memory::default() };
+        Self { client, slots: slots(), share, own_slot: None, unanswered_writes: Arc::default() }
+    }
+
+    /// A handle for one request of a tenant.
+    pub fn within(&self, share: Share) -> Self {
+        Self { share, own_slot: None, unanswered_writes: Arc::default(), ..self.clone() }
+    }
+
+    /// A handle that keeps a slot, so that nothing waits between its calls. Whoever has one must
+    /// not wait for another slot or for a turn.
+    pub async fn with_slot(&self) -> Result<Self> {
+        Ok(Self { own_slot: Some(self.slot().await?), ..self.clone() })
+    }
+
+    async fn slot(&self) -> Result<Arc<Slot>> {
+        if let Some(slot) = &self.own_slot {
+            return Ok(slot.clone());
+        }
+        let take = |slots: Arc<Semaphore>| async {
+            timeout(LONGEST_WAIT_FOR_SLOT, slots.acquire_owned()).await.ok()?.ok()
+        };
+        let of_tenant = take(self.share.slots.clone()).await.ok_or_else(|| {
+            Refusal::too_many("too many of this tenant's requests are waiting; send fewer at once")
+        })?;
+        let of_replica = take(self.slots.clone()).await.ok_or_else(|| {
+            Refusal::unavailable("too many calls are waiting for the API server; try again")
+        })?;
+        Ok(Arc::new([of_tenant, of_replica]))
+    }
+
+    /// Whether this request sent a write that the API server may yet carry out.
+    pub fn has_write_in_doubt(&self) -> bool {
+        self.unanswered_writes.load(Ordering::Relaxed) > 0
+    }
+
+    /// Counts a response that Bellows built itself as it does the API server's answers.
+    pub async fn counted(&self, response: Response) -> Result<Response> {
+        let ((head, body), mut buffer) = (response.into_parts(), self.share.memory.buffer());
+        buffer.push(&to_bytes(body, usize::MAX).await.map_err(Refusal::unavailable)?);
+        buffer.check_room()?;
+        Ok(Response::from_parts(head, Body::from(buffer.freeze())))
     }
 
     pub async fn get(&self, path: &str) -> Result<Reply> {
@@ -164,19 +217,28 @@ impl Cluster {
     }
 
     async fn call(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Reply> {
-        let is_patch = method == Method::PATCH;
+        let (is_patch, is_write) = (method == Method::PATCH, method != Method::GET);
         let format = if is_patch { "application/merge-patch+json" } else { "application/json" };
         let request = Request::builder().method(method).uri(path).header(CONTENT_TYPE, format);
         let request = request.body(body.into()).map_err(Refusal::bad_request)?;
+        let _slot = self.slot().await?;
         let exchange = async {
-            let _slot = self.slots.acquire().await;
+            self.unanswered_writes.fetch_add(is_write.into(), Ordering::Relaxed);
             let response = self.client.send(request).await.map_err(|error| unreached(&error))?;
             let (head, body) = response.into_parts();
-            let body = Limited::new(body, LARGEST_REPLY).collect().await.map_err(|_| {
-                let message = "the API server's answer broke off or is too long; list with ?limit=";
-                Refusal::new(StatusCode::BAD_GATEWAY, message)
-            })?;
-            Ok::<_, Refusal>((head, body.to_bytes()))
+            if head.status != StatusCode::GATEWAY_TIMEOUT {
+                self.unanswered_writes.fetch_sub(is_write.into(), Ordering::Relaxed);
+            }
+            let (mut body, mut buffer) =
+                (Limited::new(body, LARGEST_REPLY), self.share.memory.buffer());
+            while let Some(frame) = body.frame().await {
+                buffer.push(&frame.map_err(|_| broke_off())?.into_data().unwrap_or_default());
+                // A change that was made must not look refused.
+                if !is_write {
+                    buffer.check_room()?;
+                }
+            }
+            Ok::<_, Refusal>((head, buffer.freeze()))
         };
         let (head, body) =
             timeout(CALL_DEADLINE, exchange).await.map_err(|_| Refusal::timed_out())??;
@@ -191,6 +253,11 @@ impl Cluster {
 
 pub fn too_busy() -> Refusal {
     Refusal::conflict("the object keeps being changed by others; try again")
+}
+
+fn broke_off() -> Refusal {
+    let message = "the API server's answer broke off or is too long; list with ?limit=";
+    Refusal::new(StatusCode::BAD_GATEWAY, message)
 }
 
 /// Only the system's own error is quoted: others can hold what a credential plugin printed.

@@ -1,11 +1,16 @@
 //! A request's way: who calls, whether the namespace is theirs, and who answers.
 
+#[cfg(test)]
+mod tests;
+
+use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
+use bellows_api::osgym::CLAIMS;
 use http::header::{CONTENT_TYPE, HOST};
 use http::request::Parts;
 use http::uri::Authority;
@@ -14,7 +19,7 @@ use serde_json::json;
 
 use crate::cluster::{Cluster, member};
 use crate::keys::{Key, Keyring, Keys};
-use crate::limits::{Accounts, Entrance};
+use crate::limits::{Accounts, Lane};
 use crate::names::Name;
 use crate::namespaces::{self, Space};
 use crate::refusal::{Refusal, Result};
@@ -22,14 +27,27 @@ use crate::route::{self, Action, Route, SIGNED_PATH, TOKEN_PATH};
 use crate::signed::{self, DeadUrls};
 use crate::{Limits, Options, body, oauth, objects, proxy, reads, user_keys};
 
-/// What all requests share.
+/// What a request works with. Once it is admitted, its calls come out of its tenant's share.
 pub struct Fleet {
     pub cluster: Cluster,
+    pub keys: Keys,
+    common: Arc<Common>,
+}
+
+impl Deref for Fleet {
+    type Target = Common;
+
+    fn deref(&self) -> &Common {
+        &self.common
+    }
+}
+
+/// What all requests share.
+pub struct Common {
     /// The namespace of Bellows itself.
     pub home: Name,
     pub limits: Limits,
     pub token_lifetime: Duration,
-    pub keys: Keys,
     pub keyring: Arc<Keyring>,
     pub accounts: Accounts,
     pub dead_urls: DeadUrls,
@@ -45,19 +63,40 @@ impl Fleet {
         let url = url.map_err(|error| Refusal::bad_request(format!("--api-url: {error}")))?;
         // With calls of their own, keys are checked however busy some tenant keeps the rest.
         let keys = Keys::at(Cluster::new(client.clone()), home.clone());
-        Ok(Self {
-            cluster: Cluster::new(client),
+        let common = Arc::new(Common {
             home,
             limits: options.limits,
             token_lifetime: options.token_lifetime,
             keyring: Arc::new(Keyring::new(keys.clone())),
-            keys,
             accounts: Accounts::new()?,
             dead_urls: DeadUrls::default(),
             prefix: url.map(|url| url.path().trim_end_matches('/').to_owned()).unwrap_or_default(),
             url: options.url,
             scheme: if options.certificate.is_some() { "https" } else { "http" },
-        })
+        });
+        Ok(Self { cluster: Cluster::new(client), keys, common })
+    }
+
+    fn calling_through(&self, cluster: Cluster) -> Self {
+        let keys = Keys::at(cluster.clone(), self.home.clone());
+        Self { cluster, keys, common: self.common.clone() }
+    }
+
+    /// Counts a request against its tenant's rate.
+    pub async fn admit(&self, tenant: &Name, lane: Lane) -> Result<Arc<Self>> {
+        let share = self.accounts.of(tenant).admit(lane, self.limits.rate).await?;
+        Ok(Arc::new(self.calling_through(self.cluster.within(share))))
+    }
+
+    /// A name can pass to another tenant during any wait. This checks that it has not, and gives a
+    /// handle whose calls wait for nothing more.
+    pub async fn reenter(&self, key: &Key, space: &Space) -> Result<Cluster> {
+        let fleet = self.calling_through(self.cluster.with_slot().await?);
+        if namespaces::enter(&fleet, key, &space.name).await?.uid != space.uid {
+            let message = format!("namespace {} was deleted while this request waited", space.name);
+            return Err(Refusal::not_found(message));
+        }
+        Ok(fleet.cluster)
     }
 
     /// The base URL, as the sender of a request knows it.
@@ -84,15 +123,16 @@ impl Fleet {
             return signed::follow(self, rest, request).await;
         }
         let key = oauth::bearer(&self, request.headers()).await?;
-        self.accounts.of(&key.tenant).admit(Entrance::Token, self.limits.rate)?;
-        let route = route::parse(request.method(), path)?;
+        let route = route::parse(request.method(), path);
+        let fleet = self.admit(&key.tenant, route.as_ref().map_or(Lane::General, lane)).await?;
+        let route = route?;
         if let Route::In(namespace, Action::Proxy { service, path }) = &route {
-            let space = namespaces::enter(&self, &key, namespace).await?;
-            return proxy::with_token(self, key, &space, service, path, request).await;
+            let space = namespaces::enter(&fleet, &key, namespace).await?;
+            return proxy::with_token(fleet, key, &space, service, path, request).await;
         }
         let (head, body) = request.into_parts();
         // A change goes on if its client hangs up, since it may hold the tenant's turn.
-        let work = tokio::spawn(async move { self.serve(&key, route, head, body).await });
+        let work = tokio::spawn(async move { fleet.serve(&key, route, head, body).await });
         let crashed = |_| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "the request crashed");
         work.await.map_err(crashed)?.inspect_err(|refusal| {
             if refusal.status.is_server_error() {
@@ -116,8 +156,14 @@ impl Fleet {
             Route::CreateKey => user_keys::create(self, key, &head.headers, &body).await,
             Route::DeleteKey(id) => user_keys::delete(self, key, &id).await,
             Route::In(namespace, action) => {
-                let space = namespaces::enter(self, key, &namespace).await?;
-                self.act(key, &space, action, &head, &body).await
+                // What may wait for a turn enters again. All else must not wait once it has entered.
+                let cluster = match action {
+                    Action::Create(_) | Action::Patch(..) | Action::SignUrl => self.cluster.clone(),
+                    _ => self.cluster.with_slot().await?,
+                };
+                let fleet = self.calling_through(cluster);
+                let space = namespaces::enter(&fleet, key, &namespace).await?;
+                fleet.act(key, &space, action, &head, &body).await
             }
         }
     }
@@ -150,12 +196,23 @@ impl Fleet {
             }
             Action::List(kind) => return reads::list(cluster, kind, &space.name, query).await,
             Action::Log(pod) => return reads::log(cluster, &space.name, &pod, query).await,
-            Action::ListUrls => return signed::list(self, key, space, &head.headers, query).await,
+            Action::ListUrls => {
+                let urls = signed::list(self, key, space, &head.headers, query).await?;
+                return cluster.counted(urls).await;
+            }
             Action::SignUrl => return signed::create(self, key, space, &head.headers, body).await,
             Action::RevokeUrl(id) => return signed::revoke(self, space, &id).await,
             Action::Proxy { .. } => Err(route::wrong_method()),
         };
         reply.map(IntoResponse::into_response)
+    }
+}
+
+fn lane(route: &Route) -> Lane {
+    match route {
+        Route::In(_, Action::Get(kind, _)) if *kind == CLAIMS => Lane::ClaimReads,
+        Route::In(_, Action::Proxy { .. }) => Lane::Proxy,
+        _ => Lane::General,
     }
 }
 

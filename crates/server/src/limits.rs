@@ -3,6 +3,8 @@
 mod account;
 mod claims;
 mod holdings;
+mod lease;
+mod pace;
 #[cfg(test)]
 mod tests;
 mod turn;
@@ -11,6 +13,7 @@ mod usage;
 pub use self::account::{Accounts, Entrance};
 pub use self::claims::{add_dedicated_claim, add_pooled_claim};
 pub use self::holdings::Holdings;
+pub use self::pace::Lane;
 pub use self::turn::in_turn;
 pub use self::usage::{is_dedicated, may_raise};
 

@@ -1,5 +1,7 @@
 //! Connections, from the first accepted to the last drained.
 
+mod stall;
+
 use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
@@ -20,6 +22,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
+use self::stall::Impatient;
 use crate::fleet::Fleet;
 use crate::names::Name;
 use crate::tls::Tls;
@@ -30,6 +33,8 @@ const BACKLOG: u32 = 4096;
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(10);
 /// Also how long a connection may lie idle between requests.
 const HEAD_DEADLINE: Duration = Duration::from_secs(30);
+/// How long a client may take none of what is sent to it.
+const WRITE_DEADLINE: Duration = Duration::from_mins(1);
 const LARGEST_BUFFER: usize = 64 * 1024;
 /// With the controller's own parting, this fits a pod's usual 30 s.
 const DRAIN_DEADLINE: Duration = Duration::from_secs(4);
@@ -115,6 +120,7 @@ async fn greet(
     stopping: watch::Receiver<()>,
 ) {
     let _ = stream.set_nodelay(true);
+    let stream = Impatient::new(stream, WRITE_DEADLINE);
     let Some(tls) = tls else { return converse(stream, fleet, stopping).await };
     if let Ok(Ok(stream)) = timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await {
         converse(stream, fleet, stopping).await;
@@ -133,6 +139,8 @@ async fn converse(
         .timer(TokioTimer::new())
         .header_read_timeout(HEAD_DEADLINE)
         .max_buf_size(LARGEST_BUFFER)
+        // Otherwise a reply may be copied, and the copy would not count against its tenant.
+        .writev(true)
         .serve_connection(TokioIo::new(stream), answer)
         .with_upgrades();
     let mut connection = pin!(connection);

@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::fleet::Fleet;
 use crate::keys::Key;
 use crate::keys::token::{Signer, Token};
-use crate::limits::Entrance;
+use crate::limits::Lane;
 use crate::refusal::{Refusal, Result};
 use crate::{body, route};
 
@@ -38,7 +38,7 @@ pub async fn grant(fleet: &Fleet, request: Request) -> Result<Response> {
     let signer = Signer::from_secret(&secret)?;
     let key = fleet.keyring.check(&client_id, |key| signer.belongs_to(key)).await?;
     let key = key.ok_or_else(unknown)?;
-    fleet.accounts.of(&key.tenant).admit(Entrance::Token, fleet.limits.rate)?;
+    fleet.accounts.of(&key.tenant).admit(Lane::General, fleet.limits.rate).await?;
     match field("grant_type").as_deref() {
         Some("client_credentials") => {}
         Some(_) => return Err(Refusal::bad_request("unsupported_grant_type")),

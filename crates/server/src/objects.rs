@@ -1,5 +1,7 @@
 //! Creating and patching templates, pools and claims. What is written is exactly what was judged.
 
+use std::sync::OnceLock;
+
 use http::{Method, StatusCode};
 use serde_json::{Map, Value};
 
@@ -23,34 +25,31 @@ pub async fn create(
 ) -> Result<Reply> {
     let new = admission::create(kind, &space.name, &given, &key.privileges)?;
     let path = collection(kind.identity(), &space.name);
-    let write = fleet.cluster.write(Method::POST, &path, &new.object);
+    let write =
+        async { fleet.reenter(key, space).await?.write(Method::POST, &path, &new.object).await };
     let outcome = match &new.spec {
         Spec::Claim(claim) if !limits::is_dedicated(claim) => {
             limits::add_pooled_claim(fleet, &key.tenant, write).await
         }
+        claim @ Spec::Claim(_) => {
+            limits::add_dedicated_claim(fleet, &key.tenant, (&space.name, claim), write).await
+        }
         spec => {
             let within_limits = async {
                 let holdings = Holdings::read(fleet, &key.tenant).await?;
-                if kind != Writable::Claim {
-                    let (used, limit) = (holdings.objects(), fleet.limits.objects);
-                    Refusal::unless_room(used, limit, "pools and templates", "objects")?;
-                }
+                let (used, limit) = (holdings.objects(), fleet.limits.objects);
+                Refusal::unless_room(used, limit, "pools and templates", "objects")?;
                 holdings.check(&fleet.limits, &space.name, new.name(), spec)?;
                 write.await
             };
-            match kind {
-                Writable::Claim => {
-                    limits::add_dedicated_claim(fleet, &key.tenant, within_limits).await
-                }
-                _ => limits::in_turn(fleet, &key.tenant, within_limits).await,
-            }
+            limits::in_turn(fleet, &key.tenant, within_limits).await
         }
     };
     match (outcome, Name::new(new.name())) {
         // A client that repeats a create after a lost reply must learn that the first one worked.
         (Err(refusal), Ok(name)) if refusal.status == StatusCode::FORBIDDEN => {
-            let exists =
-                fleet.cluster.get(&member(kind.identity(), &space.name, &name)).await.is_ok();
+            let cluster = fleet.reenter(key, space).await?;
+            let exists = cluster.get(&member(kind.identity(), &space.name, &name)).await.is_ok();
             let taken =
                 || Refusal::conflict(format!("{} {name} already exists", kind.identity().kind));
             Err(if exists { taken() } else { refusal })
@@ -67,8 +66,16 @@ pub async fn patch(
     patch: &Map<String, Value>,
 ) -> Result<Reply> {
     let path = member(kind.identity(), &space.name, name);
+    let first_uid = OnceLock::new();
     let judge = || async {
-        let old: Value = fleet.cluster.get(&path).await?.parse()?;
+        let old: Value = fleet.reenter(key, space).await?.get(&path).await?.parse()?;
+        let uid = &old["metadata"]["uid"];
+        if first_uid.get_or_init(|| uid.clone()) != uid {
+            let kind = kind.identity().kind;
+            return Err(Refusal::not_found(format!(
+                "{kind} {name} was deleted while this request waited"
+            )));
+        }
         let new = admission::patch(kind, &old, patch, &key.privileges)?;
         check_growth(&old, &new, fleet.limits.body)?;
         Ok::<_, Refusal>(new)

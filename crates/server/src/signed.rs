@@ -79,6 +79,7 @@ pub async fn create(
         revoked_at: None,
     };
     let store = async {
+        fleet.reenter(key, space).await?;
         let used = count_live(fleet, &key.tenant, now).await?;
         Refusal::unless_room(used, fleet.limits.signed_urls, "signed URLs", "signed-urls")?;
         edit(fleet, space, &record, |records| add(records, &record, now)).await

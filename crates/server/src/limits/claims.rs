@@ -9,8 +9,10 @@ use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use tokio::time::{Instant, timeout_at};
 
-use super::NAMESPACES_AT_ONCE;
-use super::turn::{LONGEST_WAIT, Reservation, Turn, busy};
+use super::lease::Reservation;
+use super::turn::{LONGEST_WAIT, Turn, busy};
+use super::{Holdings, NAMESPACES_AT_ONCE};
+use crate::admission::Spec;
 use crate::cluster::collection;
 use crate::fleet::Fleet;
 use crate::names::Name;
@@ -57,46 +59,86 @@ pub async fn add_pooled_claim<T>(
         return create.await;
     }
     *allowance = Allowance::default();
-    let mut turn = Turn::take(fleet, tenant).await?;
+    // All of the tenant's pooled claims wait for this one, so it must not wait in the queue.
+    let mut turn = Turn::take_next(fleet, tenant, give_up).await?;
     let replica = fleet.accounts.replica.to_string();
-    turn.reservations.remove(&replica);
-    let outcome = turn.run(create_if_room(fleet, tenant, &turn, create)).await;
+    turn.batch.reservations.remove(&replica);
+    let create_if_room = async {
+        let room = room_after_one(fleet, &turn, count(fleet, tenant).await?)?;
+        Ok((create.await?, room))
+    };
+    let outcome = turn.run(create_if_room).await;
     let claims = outcome.as_ref().map_or(0, |(_, room)| (room / SHARE).min(MOST_RESERVED));
     let until = Timestamp::now().checked_add(HONOURED_FOR).unwrap_or(Timestamp::MAX);
-    turn.reservations.insert(replica, Reservation { claims, until });
+    turn.batch.reservations.insert(replica, Reservation { claims, until });
     let until = Some(Instant::now() + USED_FOR);
-    if turn.end(outcome.as_ref().err()).await {
+    if turn.release().await {
         *allowance = Allowance { left: AtomicI64::new(claims.into()), until };
     }
     outcome.map(|(created, _)| created)
 }
 
-/// Likewise, but always in the tenant's turn, which `create` needs for checks of its own.
+/// The most that a tenant can have, while its turns do nothing but add dedicated claims. What is
+/// done outside a turn either lowers the usage or fills a reservation.
+pub struct Census {
+    began: Instant,
+    claims: usize,
+    holdings: Holdings,
+}
+
+/// Runs `create` if the tenant has room for one more claim and for its sandbox.
 pub async fn add_dedicated_claim<T>(
     fleet: &Fleet,
     tenant: &Name,
+    (namespace, claim): (&Name, &Spec),
     create: impl Future<Output = Result<T>>,
 ) -> Result<T> {
-    let turn = Turn::take(fleet, tenant).await?;
-    let outcome = turn.run(create_if_room(fleet, tenant, &turn, create)).await;
-    turn.end(outcome.as_ref().err()).await;
-    outcome.map(|(created, _)| created)
+    let asked = Instant::now();
+    let mut turn = Turn::take(fleet, tenant).await?;
+    let (earlier, mut kept) = (turn.census.take(), None);
+    // No object has such a name, so the claim never takes the place of a namesake that has gone.
+    let entry = |census: &Census| format!("#{}", census.claims);
+    let check = |census: &Census| {
+        room_after_one(fleet, &turn, census.claims)?;
+        census.holdings.check(&fleet.limits, namespace, &entry(census), claim)
+    };
+    let create_if_room = async {
+        // The caller may have made room since, so only a census newer than its request refuses it.
+        let census = match earlier.filter(|it| it.began > asked || check(it).is_ok()) {
+            Some(census) => census,
+            None => Census {
+                began: Instant::now(),
+                claims: count(fleet, tenant).await?,
+                holdings: Holdings::read(fleet, tenant).await?,
+            },
+        };
+        let census = kept.insert(census);
+        check(census)?;
+        let created = create.await?;
+        let entry = entry(census);
+        census.holdings.0.entry(namespace.clone()).or_default().put(&entry, claim);
+        census.claims += 1;
+        Ok(created)
+    };
+    let outcome = turn.run(create_if_room).await;
+    // After a server's error, the claim may or may not exist.
+    let is_unsure = outcome.as_ref().is_err_and(|refusal| refusal.status.is_server_error());
+    turn.pass_on(kept.filter(|_| !is_unsure)).await;
+    outcome
 }
 
-/// Also gives the room that is left afterwards.
-async fn create_if_room<T>(
-    fleet: &Fleet,
-    tenant: &Name,
-    turn: &Turn<'_>,
-    create: impl Future<Output = Result<T>>,
-) -> Result<(T, u32)> {
+async fn count(fleet: &Fleet, tenant: &Name) -> Result<usize> {
     let count =
         |namespace: Name| async move { fleet.cluster.count(&collection(CLAIMS, &namespace)).await };
     let counts = stream::iter(namespaces::names(fleet, tenant).await?).map(count);
     let counts: Vec<usize> = counts.buffer_unordered(NAMESPACES_AT_ONCE).try_collect().await?;
-    let reserved: usize = turn.reservations.values().map(|it| it.claims as usize).sum();
-    let used = counts.into_iter().fold(reserved, usize::saturating_add);
+    Ok(counts.into_iter().fold(0, usize::saturating_add))
+}
+
+/// The room that one more claim would leave, if it fits.
+fn room_after_one(fleet: &Fleet, turn: &Turn<'_>, existing: usize) -> Result<u32> {
+    let reserved = turn.batch.reservations.values().map(|it| it.claims as usize);
+    let used = reserved.fold(existing, usize::saturating_add);
     Refusal::unless_room(used, fleet.limits.claims, "claims", "claims")?;
-    let room = fleet.limits.claims.saturating_sub(u32::try_from(used + 1).unwrap_or(u32::MAX));
-    Ok((create.await?, room))
+    Ok(fleet.limits.claims.saturating_sub(u32::try_from(used + 1).unwrap_or(u32::MAX)))
 }

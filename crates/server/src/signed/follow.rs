@@ -13,7 +13,7 @@ use super::record::{self, Record, Ticket};
 use crate::cluster::{Bare, member};
 use crate::fleet::Fleet;
 use crate::keys::Key;
-use crate::limits::Entrance;
+use crate::limits::{Entrance, Lane};
 use crate::names::Name;
 use crate::proxy::{self, Passage};
 use crate::refusal::{Refusal, Result};
@@ -47,7 +47,7 @@ pub async fn follow(fleet: Arc<Fleet>, rest: &str, request: Request) -> Result<R
     let ticket =
         Ticket::read(segment).filter(|it| !fleet.dead_urls.contains(&it.id)).ok_or_else(refused)?;
     let key = maker(&fleet, &ticket).await?.ok_or_else(refused)?;
-    fleet.accounts.of(&key.tenant).admit(Entrance::SignedUrl, fleet.limits.rate)?;
+    let fleet = fleet.admit(&key.tenant, Lane::SignedUrls).await?;
     let record = live_record(&fleet, &key, &ticket).await?.ok_or_else(refused)?;
     let passage = Passage {
         tenant: &key.tenant,

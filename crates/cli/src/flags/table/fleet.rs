@@ -73,5 +73,5 @@ pub const FLAGS: &[Flag] = &[
     Flag::own("tenant-max-rate", "200", |draft, text| {
         read::positive_count(text).map(|value| draft.api.limits.rate = value)
     })
-    .help("A tenant's requests a second, on each replica. Five seconds' worth may come at once."),
+    .help("A tenant's requests a second, on each replica. Claim reads get 15 times as many, the proxy 5."),
 ];

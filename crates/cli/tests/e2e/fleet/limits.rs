@@ -66,6 +66,20 @@ async fn requests_that_race_through_two_replicas_stop_exactly_at_each_limit() {
 }
 
 #[tokio::test]
+async fn a_burst_of_dedicated_claims_through_two_replicas_fills_the_limit_exactly() {
+    let site = Site::new().await;
+    let flags = ["--tenant-max-sandboxes=250"];
+    let (one, two) = (site.replica(&flags).await, site.replica(&flags).await);
+    let ann = site.tenant(&one, "ann").await;
+    let alone = async |it: &Caller, name: String| {
+        it.create("ann", claim(&name, "t").spec("warmpool", "none")).await
+    };
+
+    let both = [ann.clone(), ann.through(&two)];
+    assert_eq!(race(&both, (300, 201, "251 sandboxes"), alone).await, 250);
+}
+
+#[tokio::test]
 async fn reserved_claims_spare_the_turn_and_never_pass_the_limit() {
     let site = Site::new().await;
     let flags = ["--tenant-max-claims=100"];
@@ -129,6 +143,18 @@ async fn a_tenants_rate_is_used_up_by_that_tenant_alone() {
     assert!(refused.head.contains("retry-after: 1"));
     refused.refuses(429, "1 requests a second");
     bob.get("/api/namespaces").await.expect(200);
+
+    for (path, burst, words) in [
+        (object("ann", CLAIMS, "c"), 30, "15 reads of claims a second"),
+        ("/api/svc/ann/s-server/status".to_owned(), 10, "5 requests to sandboxes a second"),
+    ] {
+        let within = join_all((0..burst).map(|_| ann.get(&path))).await;
+        assert!(within.iter().all(|answer| answer.status != 429), "{path}");
+        let flood = join_all((0..10 * burst).map(|_| ann.get(&path))).await;
+        let refused = flood.into_iter().find(|answer| answer.status == 429).unwrap();
+        assert!(refused.head.contains("retry-after: 1"));
+        refused.refuses(429, words);
+    }
 }
 
 #[tokio::test]
