@@ -1,30 +1,20 @@
 //! Makes the calls of a job.
 
-use std::time::Duration;
-
 use bellows_api::Metadata;
 use bellows_model::{Key, Name};
 use bellows_pools::{Failure, Job, Kind, Step, Version};
 use http::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
+use super::checks::Checks;
 use super::{identity, involved, resource};
 use crate::api::{Api, ApiError};
 use crate::report::{Entry, Journal};
-use crate::shared::Shared;
 
 /// A sandbox's pod is only ever deleted to be thrown away.
 const POD_GRACE_SECONDS: u32 = 1;
-
-/// The versions that the jobs of one plan have read, so that a burst of binds asks only once.
-pub struct Checks(Shared<(Kind, Key), Result<Option<String>, ApiError>>);
-
-impl Default for Checks {
-    fn default() -> Self {
-        Self(Shared::new(Duration::MAX))
-    }
-}
 
 #[derive(Deserialize)]
 struct Reply {
@@ -34,8 +24,13 @@ struct Reply {
 }
 
 /// Returns the step that failed, and how.
-pub async fn perform(api: &Api, job: &Job, checks: &Checks) -> Result<(), (usize, Failure)> {
-    let calls = Calls { api, namespace: &job.namespace, checks };
+pub async fn perform(
+    api: &Api,
+    job: &Job,
+    checks: &Checks,
+    planned_at: Instant,
+) -> Result<(), (usize, Failure)> {
+    let calls = Calls { api, namespace: &job.namespace, checks, planned_at };
     for (index, step) in job.steps.iter().enumerate() {
         calls.make(step).await.map_err(|failure| (index, failure))?;
     }
@@ -67,6 +62,7 @@ struct Calls<'a> {
     api: &'a Api,
     namespace: &'a Name,
     checks: &'a Checks,
+    planned_at: Instant,
 }
 
 impl Calls<'_> {
@@ -98,7 +94,8 @@ impl Calls<'_> {
                 let read =
                     async { Ok(self.find(at.kind, &at.name).await?.map(|it| it.resource_version)) };
                 let key = (at.kind, Key::new(self.namespace.clone(), at.name.clone()));
-                let version = self.checks.0.get(key, Duration::MAX, read).await.map_err(sort)?;
+                let version =
+                    self.checks.version(key, self.planned_at, read).await.map_err(sort)?;
                 require(version == at.resource_version)
             }
         }

@@ -7,6 +7,7 @@
 //! ```
 
 mod calls;
+mod checks;
 mod keepers;
 mod watches;
 
@@ -22,7 +23,8 @@ use tokio::sync::{Notify, Semaphore, mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
-use self::calls::{Checks, perform};
+use self::calls::perform;
+use self::checks::Checks;
 use self::watches::{Views, start_watches};
 use crate::api::{Api, Resource};
 use crate::clock::Clock;
@@ -31,7 +33,7 @@ use crate::report::{Board, Entry, Involved, Journal, SharedUid};
 use crate::{Options, lock};
 
 /// Binds have a lane of their own, so that no other call is ever ahead of one.
-const BINDS_AT_ONCE: usize = 48;
+const BINDS_AT_ONCE: usize = 32;
 const OTHERS_AT_ONCE: usize = 32;
 /// A plan that takes longer is followed by a pause as long as itself.
 const LONG_PLAN: Duration = Duration::from_millis(2);
@@ -66,6 +68,7 @@ struct World {
     is_needed: watch::Sender<bool>,
     binds: Semaphore,
     others: Semaphore,
+    checks: Checks,
     journal: Journal,
     board: Arc<Board>,
 }
@@ -85,6 +88,7 @@ pub async fn serve(api: Api, options: &Options, board: Arc<Board>, engine: Optio
         is_needed: watch::Sender::new(false),
         binds: Semaphore::new(BINDS_AT_ONCE),
         others: Semaphore::new(OTHERS_AT_ONCE),
+        checks: Checks::new(),
         journal: Journal::start(Some(&api), &mut tasks),
         board,
         api,
@@ -102,12 +106,13 @@ async fn plan(world: Arc<World>, views: Views, forecasts: mpsc::UnboundedSender<
     let mut calls = JoinSet::new();
     loop {
         let mut rest = LONGEST_SLEEP;
-        let (now, planned_at) = (world.now(), Instant::now());
-        if let Some((plan, due)) = world.plan(&views, now) {
-            let took = planned_at.elapsed();
-            let checks = Arc::new(Checks::default());
+        let began = Instant::now();
+        if let Some((plan, due)) = world.plan(&views, world.now()) {
+            // Taken after the plan, so it is later than every claim that the plan has seen.
+            let planned_at = Instant::now();
+            let took = planned_at - began;
             for job in plan.jobs {
-                calls.spawn(world.clone().run(job, checks.clone(), planned_at));
+                calls.spawn(world.clone().run(job, planned_at));
             }
             for (pool, forecast) in plan.forecasts {
                 let sender = Key::new(pool.namespace, format!("pool {}", pool.name));
@@ -165,11 +170,11 @@ impl World {
         Some((plan, pools.due()))
     }
 
-    async fn run(self: Arc<Self>, job: Job, checks: Arc<Checks>, planned_at: Instant) {
+    async fn run(self: Arc<Self>, job: Job, planned_at: Instant) {
         let lane = if job.serves.is_some() { &self.binds } else { &self.others };
         let place = lane.acquire().await;
         let api = if job.serves.is_some() { self.api.clone() } else { self.api.in_background() };
-        let failure = perform(&api, &job, &checks).await.err();
+        let failure = perform(&api, &job, &self.checks, planned_at).await.err();
         drop(place);
         self.change(|pools, now| pools.answer(&job, failure.as_ref(), now));
         if let Some((step, failure)) = failure {
