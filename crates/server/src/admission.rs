@@ -1,5 +1,7 @@
 //! What a tenant may write. It is always the resulting object that is judged, never the request.
 
+mod amounts;
+mod images;
 mod metadata;
 mod privileges;
 mod probes;
@@ -9,11 +11,12 @@ mod tests;
 use std::collections::BTreeSet;
 
 use bellows_api::osgym::{ClaimSpec, PoolSpec, TemplateSpec, VmTemplate};
-use bellows_model::Quantity;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 pub use self::privileges::Privilege;
+use crate::fleet::Fleet;
+use crate::keys::Key;
 use crate::names::Name;
 use crate::refusal::{Refusal, Result};
 use crate::route::Writable;
@@ -24,6 +27,19 @@ pub enum Spec {
     Template(Box<VmTemplate>),
     Pool(PoolSpec),
     Claim(ClaimSpec),
+}
+
+/// What an administrator has allowed a key's templates.
+#[derive(Clone, Copy)]
+pub struct Leave<'a> {
+    privileges: &'a BTreeSet<Privilege>,
+    registries: &'a [String],
+}
+
+impl<'a> Leave<'a> {
+    pub fn of(fleet: &'a Fleet, key: &'a Key) -> Self {
+        Self { privileges: &key.privileges, registries: &fleet.registries }
+    }
 }
 
 /// An object that may be written, as far as anything but the limits goes.
@@ -46,12 +62,12 @@ pub fn create(
     kind: Writable,
     namespace: &Name,
     given: &Map<String, Value>,
-    granted: &BTreeSet<Privilege>,
+    leave: Leave<'_>,
 ) -> Result<Admitted> {
     let metadata = metadata::for_create(namespace, given.get("metadata").unwrap_or(&Value::Null))?;
     let identity = kind.identity();
     let blank = json!({"apiVersion": identity.api_version(), "kind": identity.kind});
-    judge(kind, &blank, metadata, given, granted)
+    judge(kind, &blank, metadata, given, leave)
 }
 
 /// The result keeps the version of `old`, so it can be written over no other.
@@ -59,11 +75,11 @@ pub fn patch(
     kind: Writable,
     old: &Value,
     patch: &Map<String, Value>,
-    granted: &BTreeSet<Privilege>,
+    leave: Leave<'_>,
 ) -> Result<Admitted> {
     let metadata =
         metadata::patched(&old["metadata"], patch.get("metadata").unwrap_or(&Value::Null))?;
-    judge(kind, old, metadata, patch, granted)
+    judge(kind, old, metadata, patch, leave)
 }
 
 fn judge(
@@ -71,7 +87,7 @@ fn judge(
     old: &Value,
     metadata: Value,
     given: &Map<String, Value>,
-    granted: &BTreeSet<Privilege>,
+    leave: Leave<'_>,
 ) -> Result<Admitted> {
     let mut spec = old["spec"].clone();
     for (field, value) in given {
@@ -93,8 +109,10 @@ fn judge(
             Some(Spec::Template(before)) => Some(&**before),
             _ => None,
         };
-        privileges::check(before, template, granted)?;
-        check_memory(&template.memory)?;
+        template.probes.iter().try_for_each(|it| probes::check_types(&it.0))?;
+        check_tolerations(template)?;
+        privileges::check(before, template, leave)?;
+        amounts::check(template)?;
     }
     let object = json!({"apiVersion": old["apiVersion"], "kind": old["kind"], "metadata": metadata, "spec": spec});
     Ok(Admitted { object, spec: after, before })
@@ -140,12 +158,13 @@ fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// Memory that cannot be counted would slip past the limit.
-fn check_memory(text: &str) -> Result<()> {
-    let problem = match text.parse::<Quantity>() {
-        Ok(amount) if amount.millis() > 0 => return Ok(()),
-        Ok(_) => "must be above 0".to_owned(),
-        Err(error) => error.to_string(),
-    };
-    Err(Refusal::invalid(format!("spec.vmTemplate.memory: {problem}")))
+/// Like probes they are free-form, and deep nesting could not be read again.
+fn check_tolerations(template: &VmTemplate) -> Result<()> {
+    let mut fields = template.tolerations.iter().flatten().flat_map(|it| &it.0);
+    match fields.find(|(_, value)| !value.is_string() && !value.is_i64()) {
+        Some((name, _)) => Err(Refusal::invalid(format!(
+            "spec.vmTemplate.tolerations.{name:.200}: write a string or an integer"
+        ))),
+        None => Ok(()),
+    }
 }

@@ -51,6 +51,9 @@ pub struct Common {
     pub keyring: Arc<Keyring>,
     pub accounts: Accounts,
     pub dead_urls: DeadUrls,
+    pub rechecks: proxy::Rechecks,
+    pub reserved_names: Vec<String>,
+    pub registries: Vec<String>,
     /// The path of the base URL; empty if it has none.
     pub prefix: String,
     url: Option<String>,
@@ -70,6 +73,9 @@ impl Fleet {
             keyring: Arc::new(Keyring::new(keys.clone())),
             accounts: Accounts::new()?,
             dead_urls: DeadUrls::default(),
+            rechecks: proxy::Rechecks::default(),
+            reserved_names: options.reserved_names,
+            registries: options.registries,
             prefix: url.map(|url| url.path().trim_end_matches('/').to_owned()).unwrap_or_default(),
             url: options.url,
             scheme: if options.certificate.is_some() { "https" } else { "http" },
@@ -180,7 +186,7 @@ impl Fleet {
         let reply = match action {
             Action::Get(kind, name) => {
                 reads::parameters(query, &[])?;
-                cluster.get(&member(kind, &space.name, &name)).await
+                reads::get(cluster, kind, &space.name, &name).await
             }
             Action::Create(kind) => {
                 objects::create(self, key, space, kind, body::parse(body)?).await

@@ -1,29 +1,34 @@
 //! Namespaces, and whose they are. Ownership is read anew for every request.
 
+mod reserved;
+mod tie;
+
 use std::time::Duration;
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use bellows_api::Metadata;
+use bellows_api::osgym::SANDBOX_LABEL;
 use http::{Method, StatusCode};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use crate::cluster::{Bare, NAMESPACES};
+use self::tie::UID_LABEL;
+use crate::cluster::{Bare, NAMESPACES, PODS, collection};
 use crate::fleet::Fleet;
 use crate::keys::Key;
 use crate::limits;
 use crate::names::{Name, TENANT_LABEL};
 use crate::refusal::{Refusal, Result};
 
-/// Label of a namespace: the UID that its tenant label is meant for. A copy has another.
-const UID_LABEL: &str = "bellows.dev/namespace-uid";
 /// How long a create waits for a namesake to finish going. Cua's clients give up at 30 s.
 const PATIENCE: Duration = Duration::from_secs(20);
 const POLL_PAUSE: Duration = Duration::from_millis(500);
 
 /// A namespace that the caller was found to own, and that is not being deleted.
+#[derive(Clone)]
 pub struct Space {
     pub name: Name,
     pub uid: String,
@@ -38,15 +43,15 @@ fn path(name: &Name) -> String {
     format!("{NAMESPACES}/{name}")
 }
 
-fn is_reserved(name: &str, home: &str) -> bool {
+/// No label makes one of these a tenant's.
+fn is_the_clusters(name: &str, home: &str) -> bool {
     name == home || name == "default" || name.starts_with("kube-")
 }
 
 fn is_owned(namespace: &Metadata, tenant: &str, home: &str) -> bool {
-    let label = |key| namespace.labels.get(key).map(String::as_str);
-    label(TENANT_LABEL) == Some(tenant)
-        && label(UID_LABEL).is_none_or(|uid| uid == namespace.uid)
-        && !is_reserved(&namespace.name, home)
+    namespace.labels.get(TENANT_LABEL).is_some_and(|owner| owner == tenant)
+        && (tie::is_tied(namespace) || tie::is_pending(namespace))
+        && !is_the_clusters(&namespace.name, home)
 }
 
 fn check_access(fleet: &Fleet, key: &Key, namespace: &Metadata) -> Result<()> {
@@ -79,7 +84,17 @@ pub async fn enter(fleet: &Fleet, key: &Key, name: &Name) -> Result<Space> {
         return Err(Refusal::not_found(still_going(name)));
     }
     check_access(fleet, key, &namespace)?;
+    if !tie::is_tied(&namespace) {
+        finish_create(fleet, name, &namespace.uid).await?;
+    }
     Ok(Space { name: name.clone(), uid: namespace.uid })
+}
+
+/// Whether a namespace that was entered is still the same one, and still this tenant's.
+pub async fn is_kept(fleet: &Fleet, tenant: &Name, space: &Space) -> Result<bool> {
+    Ok(find(fleet, &space.name).await?.is_some_and(|it| {
+        it.uid == space.uid && it.deletion_timestamp.is_none() && is_owned(&it, tenant, &fleet.home)
+    }))
 }
 
 async fn owned(fleet: &Fleet, tenant: &Name) -> Result<Vec<Metadata>> {
@@ -115,6 +130,7 @@ pub async fn get(fleet: &Fleet, key: &Key, name: &Name) -> Result<Response> {
 pub async fn delete(fleet: &Fleet, key: &Key, name: &Name) -> Result<Response> {
     let namespace = reach(fleet, key, name).await?;
     if namespace.deletion_timestamp.is_none() {
+        check_only_sandboxes(fleet, name).await?;
         let options = json!({"preconditions": {"uid": namespace.uid}});
         match fleet.cluster.write(Method::DELETE, &path(name), &options).await {
             // A conflict means that this one is already going, or has gone.
@@ -125,9 +141,20 @@ pub async fn delete(fleet: &Fleet, key: &Key, name: &Name) -> Result<Response> {
     Ok(StatusCode::NO_CONTENT.into_response())
 }
 
+/// An administrator may have installed something here, not knowing that the name was taken.
+async fn check_only_sandboxes(fleet: &Fleet, name: &Name) -> Result<()> {
+    let (pods, foreign) = (collection(PODS, name), format!("!{SANDBOX_LABEL}"));
+    if fleet.cluster.list::<Bare>(&pods, &foreign).await?.is_empty() {
+        return Ok(());
+    }
+    Err(Refusal::conflict(format!(
+        "namespace {name} has pods that are not sandboxes; ask an administrator to remove them"
+    )))
+}
+
 pub async fn create(fleet: &Fleet, key: &Key, Wanted { name }: Wanted) -> Result<Response> {
     await_vacancy(fleet, key, &name).await?;
-    if is_reserved(&name, &fleet.home) {
+    if is_the_clusters(&name, &fleet.home) || reserved::is_reserved(&name, &fleet.reserved_names) {
         return Err(Refusal::forbidden(format!("the name {name} is reserved; choose another")));
     }
     if !key.scope.is_empty() {
@@ -137,7 +164,8 @@ pub async fn create(fleet: &Fleet, key: &Key, Wanted { name }: Wanted) -> Result
         let mut others = owned(fleet, &key.tenant).await?;
         others.retain(|other| other.name != *name);
         Refusal::unless_room(others.len(), fleet.limits.namespaces, "namespaces", "namespaces")?;
-        let metadata = json!({"name": name, "labels": {TENANT_LABEL: key.tenant}});
+        let labels = json!({TENANT_LABEL: key.tenant, UID_LABEL: tie::pending(Timestamp::now())});
+        let metadata = json!({"name": name, "labels": labels});
         let manifest = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
         match fleet.cluster.write(Method::POST, NAMESPACES, &manifest).await {
             Err(refusal) if refusal.status == StatusCode::CONFLICT => Err(taken(&name)),
@@ -145,9 +173,14 @@ pub async fn create(fleet: &Fleet, key: &Key, Wanted { name }: Wanted) -> Result
         }
     };
     let uid = limits::in_turn(fleet, &key.tenant, create).await?.metadata.uid;
+    let namespace = finish_create(fleet, &name, &uid).await?;
+    Ok((StatusCode::CREATED, Json(shown(&namespace))).into_response())
+}
+
+/// If the create is interrupted before this, the namespace's first use does it.
+async fn finish_create(fleet: &Fleet, name: &Name, uid: &str) -> Result<Metadata> {
     let tie = json!({"metadata": {"uid": uid, "labels": {UID_LABEL: uid}}});
-    let namespace: Bare = fleet.cluster.write(Method::PATCH, &path(&name), &tie).await?.parse()?;
-    Ok((StatusCode::CREATED, Json(shown(&namespace.metadata))).into_response())
+    Ok(fleet.cluster.write(Method::PATCH, &path(name), &tie).await?.parse::<Bare>()?.metadata)
 }
 
 /// Deleting a pool and making it anew is common, and a namespace takes some seconds to go.

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use http::{Method, StatusCode};
 use serde_json::{Map, Value};
 
-use crate::admission::{self, Admitted, Spec};
+use crate::admission::{self, Admitted, Leave, Spec};
 use crate::body;
 use crate::cluster::{CONFLICT_TRIES, Reply, collection, member, too_busy};
 use crate::fleet::Fleet;
@@ -23,7 +23,7 @@ pub async fn create(
     kind: Writable,
     given: Map<String, Value>,
 ) -> Result<Reply> {
-    let new = admission::create(kind, &space.name, &given, &key.privileges)?;
+    let new = admission::create(kind, &space.name, &given, Leave::of(fleet, key))?;
     let path = collection(kind.identity(), &space.name);
     let write =
         async { fleet.reenter(key, space).await?.write(Method::POST, &path, &new.object).await };
@@ -76,7 +76,7 @@ pub async fn patch(
                 "{kind} {name} was deleted while this request waited"
             )));
         }
-        let new = admission::patch(kind, &old, patch, &key.privileges)?;
+        let new = admission::patch(kind, &old, patch, Leave::of(fleet, key))?;
         check_growth(&old, &new, fleet.limits.body)?;
         Ok::<_, Refusal>(new)
     };

@@ -19,6 +19,10 @@ pub struct Options {
     pub private_key: Option<PathBuf>,
     /// How long a token lasts.
     pub token_lifetime: Duration,
+    /// More names that tenants may not give a namespace. One `*` in each stands for any text.
+    pub reserved_names: Vec<String>,
+    /// Prefixes of the images that need no privilege; if empty, those of any public host.
+    pub registries: Vec<String>,
     /// What each tenant may have.
     pub limits: Limits,
 }
@@ -31,6 +35,8 @@ impl Default for Options {
             certificate: None,
             private_key: None,
             token_lifetime: Duration::from_mins(15),
+            reserved_names: Vec::new(),
+            registries: Vec::new(),
             limits: Limits::default(),
         }
     }

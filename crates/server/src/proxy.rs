@@ -2,6 +2,7 @@
 
 mod forward;
 mod headers;
+mod recheck;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -11,28 +12,29 @@ use std::time::Duration;
 
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
+use futures::FutureExt;
 use http::{Method, StatusCode};
-use tokio::time::{Instant, sleep};
 
 use self::forward::forward;
 use self::headers::Mount;
+pub use self::recheck::{REVOCATION_PAUSE, Rechecks, until_refused};
+use self::target::Hold;
 use crate::fleet::Fleet;
 use crate::keys::Key;
 use crate::limits::Entrance;
 use crate::names::Name;
-use crate::namespaces::Space;
+use crate::namespaces::{self, Space};
 use crate::refusal::{Refusal, Result};
 use crate::route::{self, PROXY_PATH};
 
-const RECHECK_PAUSE: Duration = Duration::from_secs(2);
-/// An open stream outlives a short outage of the API server, and no more.
-const LONGEST_DOUBT: Duration = Duration::from_secs(30);
+/// Between checks of the namespace and the claim behind an open stream.
+const HOLD_PAUSE: Duration = Duration::from_secs(10);
 
 /// A request that has been let through to a service.
 pub struct Passage<'a> {
     pub tenant: &'a Name,
     pub entrance: Entrance,
-    pub namespace: &'a Name,
+    pub space: &'a Space,
     pub service: &'a Name,
     /// The UID of the claim that must hold the sandbox, if not any.
     pub claim: Option<&'a str>,
@@ -67,7 +69,7 @@ pub async fn with_token(
     let passage = Passage {
         tenant: &tenant,
         entrance: Entrance::Token,
-        namespace: &space.name,
+        space,
         service,
         claim: None,
         root: format!("{PROXY_PATH}{}/{service}", space.name),
@@ -77,12 +79,12 @@ pub async fn with_token(
         let (keyring, key) = (keyring.clone(), key.clone());
         async move { keyring.holds(&key).await }
     };
-    pass(&fleet, passage, request, until_refused(is_allowed)).await
+    pass(&fleet, passage, request, until_refused(REVOCATION_PAUSE, is_allowed)).await
 }
 
-/// The exchange is cut off when `revoked` ends.
+/// The exchange is cut off when `revoked` ends, or when the tenant loses the sandbox.
 pub async fn pass(
-    fleet: &Fleet,
+    fleet: &Arc<Fleet>,
     passage: Passage<'_>,
     request: Request,
     revoked: impl Future<Output = ()> + Send + 'static,
@@ -90,19 +92,24 @@ pub async fn pass(
     if request.method() == Method::CONNECT {
         return Err(route::wrong_method());
     }
-    let Passage { tenant, entrance, namespace, service, claim, root, path } = passage;
+    let Passage { tenant, entrance, space, service, claim, root, path } = passage;
+    let namespace = &space.name;
     let stream = fleet.accounts.of(tenant).open_stream(entrance, fleet.limits.streams)?;
     let mount = Mount {
         host: format!("{service}.{namespace}.svc.cluster.local"),
         root: format!("{}{root}", fleet.prefix),
         entrance,
     };
-    let lifetime = async move {
-        let _counted = stream;
-        revoked.await;
-    };
     let exchange = async {
-        let address = target::find(&fleet.cluster, namespace, service, claim).await?;
+        let (address, hold) = target::find(&fleet.cluster, namespace, service, claim).await?;
+        let lost = until_lost(fleet, tenant, space, hold);
+        let lifetime = async move {
+            let _counted = stream;
+            tokio::select! {
+                () = revoked => {}
+                () = lost => {}
+            }
+        };
         forward(address, &mount, path, request, lifetime).await
     };
     match exchange.await {
@@ -116,15 +123,21 @@ pub async fn pass(
     }
 }
 
-/// Ends once the answer is no, or has long been unknown.
-pub async fn until_refused<F: Future<Output = Result<bool>>>(is_allowed: impl Fn() -> F) {
-    let mut confirmed = Instant::now();
-    while confirmed.elapsed() < LONGEST_DOUBT {
-        sleep(RECHECK_PAUSE).await;
-        match is_allowed().await {
-            Ok(true) => confirmed = Instant::now(),
-            Ok(false) => return,
-            Err(_) => {}
+/// Ends once the tenant has lost the namespace, or the claim its sandbox.
+fn until_lost(
+    fleet: &Arc<Fleet>,
+    tenant: &Name,
+    space: &Space,
+    hold: Hold,
+) -> impl Future<Output = ()> + use<> {
+    let subject = format!("hold {tenant} {} {} {}", space.uid, hold.claim_uid, hold.sandbox_uid);
+    let shared = (fleet.clone(), tenant.clone(), space.clone(), hold);
+    let is_allowed = move || {
+        let (fleet, tenant, space, hold) = shared.clone();
+        async move {
+            Ok(namespaces::is_kept(&fleet, &tenant, &space).await?
+                && hold.lasts(&fleet.cluster, &space.name).await?)
         }
-    }
+    };
+    fleet.rechecks.share(subject, until_refused(HOLD_PAUSE, is_allowed).boxed())
 }

@@ -182,10 +182,8 @@ pub async fn list(
         None => in_namespace(fleet, &space.name).await?,
     };
     let keys = fleet.keys.of_tenant(&key.tenant).await?;
-    let shown = records.iter().filter_map(|record| {
-        let maker = keys.iter().find(|key| key.client_id == record.key)?;
-        Some(record.shown(&base_url, &space.name, maker))
-    });
+    let has_maker = |record: &&Record| keys.iter().any(|key| key.client_id == record.key);
+    let shown = records.iter().filter(has_maker).map(|it| it.shown(&base_url, &space.name, key));
     Ok(([(CACHE_CONTROL, "no-store")], Json(shown.collect::<Value>())).into_response())
 }
 

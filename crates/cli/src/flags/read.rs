@@ -53,6 +53,22 @@ pub fn namespace(text: &str) -> Read<String> {
     or_say(is_valid.then(|| text.to_owned()), mend)
 }
 
+pub fn namespace_pattern(text: &str) -> Read<String> {
+    let is_valid = namespace(&text.replacen('*', "a", 1)).is_ok();
+    or_say(is_valid.then(|| text.to_owned()), "write one name with at most one *, such as ops-*")
+}
+
+pub fn image_prefix(text: &str) -> Read<String> {
+    let prefix = text.trim_end_matches('/');
+    let host = prefix.split('/').next().unwrap_or_default();
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "./:-_[]".contains(c);
+    let is_valid = (host == "localhost" || host.contains(['.', ':']))
+        && !prefix.contains("//")
+        && prefix.chars().all(is_allowed);
+    let mend = "write one host and an optional path, such as docker.io/library, with no scheme";
+    or_say(is_valid.then(|| prefix.to_owned()), mend)
+}
+
 pub fn object_name(text: &str) -> Read<String> {
     let is_valid = text.len() <= 253 && text.split('.').all(is_dns_label);
     let mend = "a name has 1 to 253 lower-case letters, digits, and inner dashes and dots";

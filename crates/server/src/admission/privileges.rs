@@ -1,12 +1,10 @@
 //! The parts of a template that reach past a sandbox.
 
-use std::collections::BTreeSet;
-
 use bellows_api::osgym::{PodOptions, Runtime, Variable, VmTemplate, Volume};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::probes;
+use super::{Leave, images, probes};
 use crate::refusal::{Refusal, Result};
 
 /// Cua's Terraform provider always names this Secret.
@@ -30,11 +28,13 @@ pub enum Privilege {
     References,
     /// Probes that may leave the sandbox.
     AnyProbe,
+    /// Images from the nodes' own network, or from outside `--tenant-registry`.
+    AnyRegistry,
 }
 
 impl Privilege {
     /// What an administrator's key has.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::AnyRuntime,
         Self::Macos,
         Self::NestedVirtualization,
@@ -42,6 +42,7 @@ impl Privilege {
         Self::HostPath,
         Self::References,
         Self::AnyProbe,
+        Self::AnyRegistry,
     ];
 
     /// As users write it.
@@ -54,6 +55,7 @@ impl Privilege {
             Self::HostPath => "host-path",
             Self::References => "references",
             Self::AnyProbe => "any-probe",
+            Self::AnyRegistry => "any-registry",
         }
     }
 
@@ -75,10 +77,11 @@ struct Need {
 pub fn check(
     old: Option<&VmTemplate>,
     new: &VmTemplate,
-    granted: &BTreeSet<Privilege>,
+    Leave { privileges: granted, registries }: Leave<'_>,
 ) -> Result<()> {
-    let had = old.map(needs).unwrap_or_default();
-    for need in needs(new).into_iter().filter(|need| !granted.contains(&need.privilege)) {
+    let had = old.map(|old| needs(old, registries)).unwrap_or_default();
+    for need in needs(new, registries).into_iter().filter(|need| !granted.contains(&need.privilege))
+    {
         let (field, privilege) = (&need.field, need.privilege.name());
         let problem = match old.filter(|_| had.contains(&need)) {
             None => format!("{field:.200} needs"),
@@ -123,7 +126,7 @@ fn gainful_change(old: &VmTemplate, new: &VmTemplate, kept: Privilege) -> Option
 }
 
 /// The patterns name every field, so that a new one does not compile until it is judged here.
-fn needs(template: &VmTemplate) -> Vec<Need> {
+fn needs(template: &VmTemplate, registries: &[String]) -> Vec<Need> {
     let VmTemplate {
         runtime,
         runtime_class_name,
@@ -134,7 +137,7 @@ fn needs(template: &VmTemplate) -> Vec<Need> {
         oidc,
         probes,
         pod,
-        container_disk_image: _,
+        container_disk_image,
         cpu_cores: _,
         memory: _,
         firmware: _,
@@ -168,6 +171,9 @@ fn needs(template: &VmTemplate) -> Vec<Need> {
     needs.if_set(Privilege::References, "oidc", json!(oidc));
     for (field, value) in probes.iter().flat_map(|probes| probes::unusual(&probes.0)) {
         needs.0.push(Need { privilege: Privilege::AnyProbe, field, value });
+    }
+    if !images::is_open(container_disk_image, registries) {
+        needs.if_set(Privilege::AnyRegistry, "containerDiskImage", json!(container_disk_image));
     }
     pod.iter().for_each(|pod| needs.of_pod(pod));
     needs.0

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::refusal::{Refusal, Result};
+
 const TIMING: [&str; 6] = [
     "initialDelaySeconds",
     "periodSeconds",
@@ -10,6 +12,48 @@ const TIMING: [&str; 6] = [
     "failureThreshold",
     "terminationGracePeriodSeconds",
 ];
+
+/// Whatever is stored must be readable again, and JSON readers refuse deep nesting.
+pub fn check_types(probes: &Map<String, Value>) -> Result<()> {
+    check_fields(&[], probes)
+}
+
+fn check_fields(parent: &[&str], fields: &Map<String, Value>) -> Result<()> {
+    for (name, value) in fields {
+        let path = [parent, &[name.as_str()]].concat();
+        let is_known_value = matches!(path[..], [_, field] if TIMING.contains(&field));
+        if let Some(inner) = value.as_object().filter(|_| path.len() <= 2 && !is_known_value) {
+            check_fields(&path, inner)?;
+        } else if let (false, wanted) = fits(&path, value) {
+            let place = path.join(".");
+            let message = format!("spec.vmTemplate.probes.{place:.200}: write {wanted}");
+            return Err(Refusal::invalid(message));
+        }
+    }
+    Ok(())
+}
+
+/// Whether a value has its field's type, and that type in words.
+fn fits(path: &[&str], value: &Value) -> (bool, &'static str) {
+    let is_list_of = |is_item: fn(&Value) -> bool| {
+        value.as_array().is_some_and(|items| items.iter().all(is_item))
+    };
+    let is_scalar = value.is_i64() || value.is_string();
+    match path {
+        _ if is_section(path) => (false, "an object"),
+        [_, field] if TIMING.contains(field) => (value.is_i64(), "an integer"),
+        [_, _, "port"] => (is_scalar, "an integer or a string"),
+        [_, _, "host" | "path" | "scheme" | "service"] => (value.is_string(), "a string"),
+        [_, _, "command"] => (is_list_of(Value::is_string), "a list of strings"),
+        [_, _, "httpHeaders"] => (
+            is_list_of(|it| it.as_object().is_some_and(|it| it.values().all(Value::is_string))),
+            "a list of objects with the strings name and value",
+        ),
+        _ => {
+            (is_scalar || is_list_of(Value::is_string), "an integer, a string or a list of strings")
+        }
+    }
+}
 
 /// The fields, with their values, that are not known to keep a probe within its sandbox.
 pub fn unusual(probes: &Map<String, Value>) -> Vec<(String, Value)> {

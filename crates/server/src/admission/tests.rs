@@ -11,12 +11,13 @@ fn created(given: &Value, granted: &[Privilege]) -> Result<Value> {
     json_patch::merge(&mut whole, &json!({"metadata": {"name": "t"}}));
     json_patch::merge(&mut whole, given);
     let (namespace, granted) = (Name::new("a").unwrap(), granted.iter().copied().collect());
-    create(Writable::Template, &namespace, whole.as_object().unwrap(), &granted).map(|it| it.object)
+    let leave = Leave { privileges: &granted, registries: &[] };
+    create(Writable::Template, &namespace, whole.as_object().unwrap(), leave).map(|it| it.object)
 }
 
 fn patched(old: &Value, change: &Value) -> Result<Value> {
-    patch(Writable::Template, old, change.as_object().unwrap(), &BTreeSet::new())
-        .map(|it| it.object)
+    let leave = Leave { privileges: &BTreeSet::new(), registries: &[] };
+    patch(Writable::Template, old, change.as_object().unwrap(), leave).map(|it| it.object)
 }
 
 fn privileged() -> Vec<(Privilege, Value)> {
@@ -30,6 +31,7 @@ fn privileged() -> Vec<(Privilege, Value)> {
         (Privilege::AnyRuntime, json!({"runtimeClassName": ""})),
         (Privilege::AnyRuntime, json!({"runtimeClassName": "cua-macos-native"})),
         (Privilege::AnyRuntime, json!({"pod": {"plain": true}})),
+        (Privilege::AnyRegistry, json!({"containerDiskImage": "localhost:5000/x"})),
         (Privilege::Macos, json!({"runtime": "macos"})),
         (Privilege::NestedVirtualization, json!({"nestedVirtualization": true})),
         (Privilege::Placement, json!({"nodeSelector": {}})),
@@ -148,11 +150,53 @@ fn a_wrong_object_is_refused_with_the_place() {
         ),
         (json!({"metadata": {"labels": [1]}}), 422, "metadata.labels"),
         (machine(&json!({"pod": {"Plain": true}})), 422, "spec.vmTemplate.pod.Plain"),
+        (machine(&json!({"tolerations": [{"key": [[1]]}]})), 422, "tolerations.key"),
         (machine(&json!({"cpuCores": -1})), 422, "spec.vmTemplate.cpuCores"),
         (machine(&json!({"memory": "-1Gi"})), 422, "spec.vmTemplate.memory"),
     ] {
         let refusal = created(&given, &Privilege::ALL).unwrap_err();
         assert!(refusal.status == status && refusal.message.contains(place), "{refusal:?}");
+    }
+}
+
+#[test]
+fn a_quantity_that_would_be_slow_to_work_out_is_refused() {
+    let memory = |text: &str| json!({"memory": text});
+    let scratch = |text: &str| {
+        let volume = json!({"mountPath": "/m", "scratch": {"sizeLimit": text}});
+        json!({"pod": {"volumes": [volume]}})
+    };
+    for text in ["1e-2000000000", "1E+2000000000 ", "1e19", "-1m", "lots", &"1".repeat(65)] {
+        for (fields, place) in [(memory(text), "memory"), (scratch(text), "sizeLimit")] {
+            let refusal = created(&machine(&fields), &[]).unwrap_err();
+            assert!(refusal.status == 422 && refusal.message.contains(place), "{refusal:?}");
+        }
+    }
+    for text in ["4Gi", "129e6", "1E", "1Ei"] {
+        created(&machine(&memory(text)), &[]).unwrap();
+        created(&machine(&scratch(text)), &[]).unwrap();
+    }
+}
+
+#[test]
+fn a_probes_values_must_have_their_types_whatever_the_privileges() {
+    let lists = (0..120).fold(json!(1), |inner, _| json!([inner]));
+    let objects = (0..120).fold(json!(1), |inner, _| json!({"a": inner}));
+    for value in [lists, objects, json!(1.5), json!(true)] {
+        for probe in [
+            json!(value),
+            json!({"periodSeconds": value}),
+            json!({"unknown": value}),
+            json!({"exec": {"command": value}}),
+            json!({"grpc": {"service": value}}),
+            json!({"tcpSocket": {"port": value}}),
+            json!({"httpGet": {"httpHeaders": [{"name": "A", "value": value}]}}),
+        ] {
+            let given = machine(&json!({"probes": {"readinessProbe": probe}}));
+            let refusal = created(&given, &Privilege::ALL).unwrap_err();
+            let is_placed = refusal.message.contains("probes.readinessProbe");
+            assert!(refusal.status == 422 && is_placed, "{refusal:?}");
+        }
     }
 }
 

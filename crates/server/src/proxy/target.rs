@@ -10,6 +10,23 @@ use serde_json::Value;
 use super::Failure::{self, Unavailable};
 use crate::cluster::{Cluster, SERVICES, SLICES, collection, member};
 use crate::names::Name;
+use crate::refusal::Refusal;
+
+/// A claim's hold on a sandbox.
+#[derive(Clone)]
+pub(super) struct Hold {
+    claim: Name,
+    pub claim_uid: String,
+    pub sandbox_uid: String,
+}
+
+impl Hold {
+    pub async fn lasts(&self, cluster: &Cluster, namespace: &Name) -> Result<bool, Refusal> {
+        let claim = cluster.find::<Claim>(&member(CLAIMS, namespace, &self.claim)).await?;
+        let claim = claim.filter(|claim| claim.metadata.uid == self.claim_uid);
+        Ok(claim.is_some_and(|claim| is_bound_to(&claim, &self.sandbox_uid)))
+    }
+}
 
 /// Nothing here is cached: an address that was a sandbox's a moment ago may be another tenant's now.
 pub(super) async fn find(
@@ -17,7 +34,7 @@ pub(super) async fn find(
     namespace: &Name,
     service: &Name,
     wanted_claim: Option<&str>,
-) -> Result<SocketAddr, Failure> {
+) -> Result<(SocketAddr, Hold), Failure> {
     let (path, slices) = (member(SERVICES, namespace, service), collection(SLICES, namespace));
     let label = format!("kubernetes.io/service-name={service}");
     let (service, slices) =
@@ -29,12 +46,14 @@ pub(super) async fn find(
     let sandbox = sandbox.ok_or(Unavailable("the sandbox is gone"))?;
     let unclaimed = || Unavailable("the sandbox is not claimed");
     let holder = sandbox.status.claim.as_ref().and_then(|it| Name::dotted(&it.name).ok());
-    let claim =
-        cluster.find::<Claim>(&member(CLAIMS, namespace, &holder.ok_or_else(unclaimed)?)).await?;
+    let holder = holder.ok_or_else(unclaimed)?;
+    let claim = cluster.find::<Claim>(&member(CLAIMS, namespace, &holder)).await?;
     let is_wanted = |claim: &Claim| wanted_claim.is_none_or(|uid| uid == claim.metadata.uid);
-    claim.filter(|claim| holds(claim, &sandbox) && is_wanted(claim)).ok_or_else(unclaimed)?;
-    address(&slices, sandbox.status.pod_uid.as_deref())
-        .ok_or(Unavailable("the service has no endpoint"))
+    let claim = claim.filter(|it| holds(it, &sandbox) && is_wanted(it)).ok_or_else(unclaimed)?;
+    let address = address(&slices, sandbox.status.pod_uid.as_deref())
+        .ok_or(Unavailable("the service has no endpoint"))?;
+    let (claim_uid, sandbox_uid) = (claim.metadata.uid, sandbox.metadata.uid);
+    Ok((address, Hold { claim: holder, claim_uid, sandbox_uid }))
 }
 
 fn sandbox_of(service: &Value) -> Option<Name> {
@@ -44,11 +63,15 @@ fn sandbox_of(service: &Value) -> Option<Name> {
 
 /// Whether the two name each other. Anything less, and the sandbox may yet go to somebody else.
 fn holds(claim: &Claim, sandbox: &Sandbox) -> bool {
-    claim.status.phase == Some(ClaimPhase::Bound)
-        && claim.metadata.deletion_timestamp.is_none()
-        && claim.status.sandbox.as_ref().is_some_and(|it| it.uid == sandbox.metadata.uid)
+    is_bound_to(claim, &sandbox.metadata.uid)
         && sandbox.status.claim.as_ref().is_some_and(|it| it.uid == claim.metadata.uid)
         && sandbox.status.phase != Some(SandboxPhase::Resetting)
+}
+
+fn is_bound_to(claim: &Claim, sandbox_uid: &str) -> bool {
+    claim.status.phase == Some(ClaimPhase::Bound)
+        && claim.metadata.deletion_timestamp.is_none()
+        && claim.status.sandbox.as_ref().is_some_and(|it| it.uid == sandbox_uid)
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

@@ -47,8 +47,9 @@ impl Record {
         self.revoked_at.is_none() && now < self.expires_at
     }
 
-    pub fn shown(&self, base_url: &str, namespace: &Name, maker: &Key) -> Value {
-        let text = format!("{}.{namespace}.{}.{}", self.key, self.claim, self.id);
+    /// Each key is shown a URL of its own, which ends with that key too.
+    pub fn shown(&self, base_url: &str, namespace: &Name, viewer: &Key) -> Value {
+        let text = format!("{}.{namespace}.{}.{}", viewer.client_id, self.claim, self.id);
         let time = |at: Timestamp| format!("{at:.0}");
         let mut shown = json!({
             "id": self.id,
@@ -58,7 +59,7 @@ impl Record {
             "service": self.service,
             "logicalService": self.logical_service,
             "label": self.label,
-            "url": format!("{base_url}{SIGNED_PATH}{text}.{}/", token::seal(maker, &text)),
+            "url": format!("{base_url}{SIGNED_PATH}{text}.{}/", token::seal(viewer, &text)),
             "createdAt": time(self.created_at),
             "expiresAt": time(self.expires_at),
         });
@@ -72,11 +73,13 @@ impl Record {
 /// The segment of a signed URL that says what it is for. It may be forged.
 #[derive(Clone)]
 pub struct Ticket {
+    /// The key that it was shown to.
     pub key: Name,
     pub namespace: Name,
     pub claim: Name,
     pub id: Name,
-    text: String,
+    /// All of the above, as it is sealed.
+    pub text: String,
     seal: String,
 }
 

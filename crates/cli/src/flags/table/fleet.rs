@@ -26,6 +26,16 @@ pub const FLAGS: &[Flag] = &[
         read::token_lifetime(text).map(|value| draft.api.token_lifetime = value)
     })
     .help("How long a token lasts, from 1s to 24h."),
+    Flag::own("tenant-reserved-namespace", "", |draft, text| {
+        read::namespace_pattern(text).map(|value| draft.api.reserved_names.push(value))
+    })
+    .help("One more name that tenants may not give a namespace. One `*` stands for any text.")
+    .repeatable(),
+    Flag::own("tenant-registry", "", |draft, text| {
+        read::image_prefix(text).map(|value| draft.api.registries.push(value))
+    })
+    .help("A prefix such as `ghcr.io/acme`. If any is given, other images need a privilege.")
+    .repeatable(),
     Flag::own("tenant-max-sandboxes", "500", |draft, text| {
         read::count(text).map(|value| draft.api.limits.sandboxes = value)
     })

@@ -31,6 +31,9 @@ fn a_wrong_flag_of_the_fleet_api_is_named_with_its_mend() {
         ("--api-tls-cert=a", "give both or neither"),
         ("--api-token-lifetime=25h", "1s to 24h"),
         ("--tenant-max-memory=64", "with its unit"),
+        ("--tenant-reserved-namespace=*a*", "at most one *"),
+        ("--tenant-registry=https://a.test", "no scheme"),
+        ("--tenant-registry=acme", "docker.io/library"),
         ("--tenant-max-rate=0", "1 or more"),
     ]);
 }

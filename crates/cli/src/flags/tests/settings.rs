@@ -79,6 +79,8 @@ const CASES: &[Case] = &[
         (r.api.private_key, r.api.certificate) = (Some("a".into()), Some("b".into()))
     }),
     ("api-token-lifetime=12s", |r| r.api.token_lifetime = LONG),
+    ("tenant-reserved-namespace=a-*", |r| r.api.reserved_names.push("a-*".into())),
+    ("tenant-registry=a.test/b/", |r| r.api.registries.push("a.test/b".into())),
     ("tenant-max-sandboxes=7", |r| r.api.limits.sandboxes = 7),
     ("tenant-max-cores=7", |r| r.api.limits.cores = 7),
     ("tenant-max-gpus=7", |r| r.api.limits.gpus = 7),

@@ -47,9 +47,10 @@ async fn a_pool_is_created_reconciled_and_deleted_as_cuas_clients_do_it() {
 #[tokio::test]
 async fn each_refusal_has_its_code_and_changes_nothing() {
     let site = Site::new().await;
-    let replica = site.replica(&[]).await;
+    let replica = site.replica(&["--tenant-registry=example.test"]).await;
     let ann = site.tenant(&replica, "ann").await;
     let before = ann.create("ann", template("t")).await.expect(201);
+    ann.create("ann", pool("t", 1)).await.expect(201);
     let path = object("ann", TEMPLATES, "t");
     let machine = |fields: Value| json!({"spec": {"vmTemplate": fields}});
 
@@ -57,6 +58,8 @@ async fn each_refusal_has_its_code_and_changes_nothing() {
         (machine(json!({"runtimeClassName": "runc"})), 403, "--allow any-runtime"),
         (machine(json!({"tolerations": [{"operator": "Exists"}]})), 403, "--allow placement"),
         (machine(json!({"RuntimeClassName": "runc"})), 422, "spec.vmTemplate.RuntimeClassName"),
+        (machine(json!({"containerDiskImage": "python"})), 403, "--allow any-registry"),
+        (machine(json!({"memory": format!("9000.{}Gi", "0".repeat(40))})), 403, "max-memory"),
         (machine(json!({"memory": "lots"})), 422, "not a quantity"),
         (json!({"metadata": {"finalizers": ["a.b/c"]}}), 403, "metadata.finalizers"),
         (json!({"metadata": {"labels": {"osgym.cua.ai/pool": "p"}}}), 403, "reserved"),

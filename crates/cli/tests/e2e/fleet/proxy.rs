@@ -182,6 +182,48 @@ async fn open_streams_are_limited_and_end_with_their_key() {
 }
 
 #[tokio::test]
+async fn an_open_stream_ends_with_its_claim_and_with_its_tenants_namespace() {
+    let site = Site::new().await;
+    let replica = site.replica(&[]).await;
+    let ann = claimed_sandbox(&site, &replica).await;
+
+    let streams = [websocket(&ann, ROOT).await, websocket(&ann, ROOT).await];
+    ann.delete(&object("ann", CLAIMS, "c")).await.expect(200);
+    promise(&site, &ann).await;
+    announce(&site).await;
+    for stream in &streams {
+        await_closed(stream).await;
+    }
+
+    let stream = websocket(&ann, ROOT).await;
+    let handover = json!({"metadata": {"labels": {"bellows.dev/tenant": "another"}}});
+    site.patch(Kind::NAMESPACE, "ann", handover).await;
+    await_closed(&stream).await;
+}
+
+#[tokio::test]
+async fn a_listed_url_ends_with_the_key_that_listed_it_and_with_the_one_that_made_it() {
+    let site = Site::new().await;
+    let replica = site.replica(&[]).await;
+    let (ann, anybody) = (claimed_sandbox(&site, &replica).await, &replica.anybody);
+    let key = ann.post("/api/user-keys", json!({"name": "guest"})).await.expect(201);
+    let guest = ann.log_in(&key).await;
+    let anns = ann.post(URLS, wanted(3600)).await.expect(201);
+    guest.post(URLS, wanted(3600)).await.expect(201);
+    let (to_guest, to_ann) = (guest.get(URLS).await.expect(200), ann.get(URLS).await.expect(200));
+    let ending = [&to_guest[0], &to_guest[1], &to_ann[1]];
+    for signed in ending {
+        anybody.get(path_of(signed)).await.expect(200);
+    }
+
+    ann.delete(&format!("/api/user-keys/{}", text(&key["id"]))).await.expect(204);
+    for signed in ending {
+        anybody.get(path_of(signed)).await.expect(403);
+    }
+    anybody.get(path_of(&anns)).await.expect(200);
+}
+
+#[tokio::test]
 async fn a_signed_url_needs_no_token_until_it_is_revoked_expires_or_loses_its_claim() {
     let site = Site::new().await;
     let (one, two) = (site.replica(&["--tenant-max-signed-urls=2"]).await, site.replica(&[]).await);

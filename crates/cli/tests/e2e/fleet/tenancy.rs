@@ -1,6 +1,6 @@
 //! What is one tenant's is out of every other's reach.
 
-use bellows_testkit::namespace;
+use bellows_testkit::{namespace, pod};
 
 use super::*;
 
@@ -30,7 +30,7 @@ async fn statuses_in(caller: &Caller, namespace: &str) -> Vec<u16> {
 #[tokio::test]
 async fn no_spelling_reaches_another_tenants_namespace_or_the_clusters_own() {
     let site = Site::new().await;
-    let replica = site.replica(&[]).await;
+    let replica = site.replica(&["--tenant-reserved-namespace=ops-*"]).await;
     let (ann, bob) = (site.tenant(&replica, "ann").await, site.tenant(&replica, "bob").await);
     site.create(namespace("monitoring")).await;
     let before = ann.create("ann", pool("p", 1)).await.expect(201);
@@ -69,7 +69,9 @@ async fn no_spelling_reaches_another_tenants_namespace_or_the_clusters_own() {
     assert_eq!(bob.get(&selected).await.expect(200)["items"], json!([]));
     let smuggled = pool("q", 1).namespace("ann").into();
     bob.post(&objects("bob", POOLS), smuggled).await.refuses(400, "metadata.namespace");
-    bob.create_namespace("kube-next").await.refuses(403, "reserved");
+    for name in ["kube-next", "cert-manager", "istio-system", "ops-eu"] {
+        bob.create_namespace(name).await.refuses(403, "reserved");
+    }
 
     assert_eq!(bob.namespaces().await, ["bob"]);
     assert_eq!(site.list(Kind::POOL).await, [before]);
@@ -131,4 +133,62 @@ async fn a_scope_holds_for_the_very_namespaces_that_it_named() {
     let (again, ()) = tokio::join!(ann.create_namespace("ann"), site.finish_deleting("ann"));
     again.expect(201);
     assert_eq!(statuses_in(&scoped, "ann").await, [403]);
+}
+
+#[tokio::test]
+async fn an_interrupted_create_is_finished_by_its_first_use_and_a_copy_of_it_is_nobodys() {
+    const TIE: &str = "bellows.dev/namespace-uid";
+    let site = Site::new().await;
+    let replica = site.replica(&[]).await;
+    let ann = site.tenant(&replica, "ann").await;
+    let metadata = site.get(Kind::NAMESPACE, "ann").await["metadata"].take();
+    let made: jiff::Timestamp = text(&metadata["creationTimestamp"]).parse().unwrap();
+    let set_tie = async |value: Value| {
+        site.patch(Kind::NAMESPACE, "ann", json!({"metadata": {"labels": {TIE: value}}})).await;
+    };
+
+    for of_a_copy in [Value::Null, format!("pending-{}", made.as_second() - 600).into()] {
+        set_tie(of_a_copy).await;
+        assert_eq!(statuses_in(&ann, "ann").await, [403]);
+        assert!(ann.namespaces().await.is_empty());
+    }
+    set_tie(format!("pending-{}", made.as_second()).into()).await;
+    assert_eq!(ann.namespaces().await, ["ann"]);
+    ann.create("ann", pool("p", 1)).await.expect(201);
+    assert_eq!(site.get(Kind::NAMESPACE, "ann").await["metadata"]["labels"][TIE], metadata["uid"]);
+}
+
+#[tokio::test]
+async fn what_others_install_in_a_tenants_namespace_is_neither_shown_nor_deleted() {
+    let site = Site::new().await;
+    let replica = site.replica(&[]).await;
+    let ann = site.tenant(&replica, "ann").await;
+    site.create(pod("box").namespace("ann").label("bellows.dev/sandbox", "box")).await;
+    site.create(pod("addon").namespace("ann").label("app", "addon")).await;
+    let (metadata, ports) = (json!({"name": "addon", "namespace": "ann"}), json!([{"port": 80}]));
+    site.create(
+        json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"ports": ports}}),
+    )
+    .await;
+    let read = async |path: &str| ann.get(&format!("/api/k8s/api/v1/namespaces/ann/{path}")).await;
+
+    for (path, expected) in [
+        ("pods", &["box"][..]),
+        ("pods?labelSelector=", &["box"]),
+        ("pods?labelSelector=app&labelSelector=app%3Daddon", &[]),
+        ("pods?labelSelector=!bellows.dev/sandbox", &[]),
+        ("services", &[]),
+    ] {
+        let list = read(path).await.expect(200);
+        let items = list["items"].as_array().unwrap();
+        let names: Vec<&str> = items.iter().map(|it| text(&it["metadata"]["name"])).collect();
+        assert_eq!(names, expected, "{path}");
+    }
+    read("pods/box").await.expect(200);
+    for path in ["pods/addon", "pods/addon/log", "services/addon"] {
+        read(path).await.refuses(404, "no sandbox has");
+    }
+    ann.delete("/api/namespaces/ann").await.refuses(409, "pods that are not sandboxes");
+    site.delete(Kind::POD, "ann/addon").await;
+    ann.delete("/api/namespaces/ann").await.expect(204);
 }
