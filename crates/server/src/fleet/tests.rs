@@ -43,7 +43,6 @@ impl Api {
             "GET space" => (200, self.namespace.clone()),
             "GET namespaces" => list(std::slice::from_ref(&self.namespace)),
             "GET p" => (200, self.pool.clone()),
-            "GET box" => (200, json!({"metadata": {"labels": {SANDBOX_LABEL: "box"}}})),
             "GET pod" => {
                 (200, json!({"metadata": {"name": "pod", "labels": {SANDBOX_LABEL: "s"}}}))
             }
