@@ -102,6 +102,10 @@ pub async fn pass(
     };
     let exchange = async {
         let (address, hold) = target::find(&fleet.cluster, namespace, service, claim).await?;
+        // The name may have passed to another tenant while those reads waited their turn.
+        if !namespaces::is_kept(fleet, tenant, space).await? {
+            return Err(Refusal::not_found(format!("namespace {namespace} is gone")).into());
+        }
         let lost = until_lost(fleet, tenant, space, hold);
         let lifetime = async move {
             let _counted = stream;
