@@ -14,7 +14,7 @@ pub enum Value {
     /// Known only after apply. It holds a msgpack extension, which may narrow what it can become.
     Unknown(i8, Vec<u8>),
     Text(String),
-    /// In decimal, since Terraform's numbers are more exact than floats and must come back the same.
+    /// In decimal: Terraform's numbers are more exact than floats, and must come back the same.
     Number(String),
     Set(BTreeSet<Value>),
     Object(BTreeMap<&'static str, Value>),

@@ -1,6 +1,6 @@
 //! Takes the calls of one connection to the provider's methods.
 //!
-//! tonic's own transport would turn on HTTP/2 in hyper for the whole workspace, and so in `bellows`.
+//! tonic's transport would turn on HTTP/2 in hyper for the whole workspace, and so in `bellows`.
 
 use std::future::ready;
 use std::sync::Arc;

@@ -18,7 +18,7 @@ use crate::{objects, plan};
 
 const UNABLE: &str = "Unable to create Fleet pool";
 const LEFT_BEHIND: &str = "Fleet pool was left behind";
-/// How often to ask for a namespace whose forerunner is being deleted. The API waits 20 s each time.
+/// How often to ask for a namespace whose forerunner is being deleted. Each try waits 20 s.
 const NAMESPACE_TRIES: u32 = 9;
 
 #[derive(Clone, Copy, PartialEq)]
