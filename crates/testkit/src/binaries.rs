@@ -1,4 +1,4 @@
-//! Finds etcd, the Kubernetes programs and Prometheus, and installs them on first use.
+//! Finds etcd, the Kubernetes programs, Prometheus and OpenTofu, and installs them on first use.
 
 use std::env::{self, consts};
 use std::fs::{self, File};
@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 const KUBERNETES: &str = "1.34.3";
 const ETCD: &str = "3.4.16";
 const PROMETHEUS: &str = "2.34.0";
+const OPENTOFU: &str = "1.11.5";
 
 /// Programs that are installed together.
 struct Bundle {
@@ -65,6 +66,26 @@ pub fn prometheus() -> Result<PathBuf> {
         variable: "PROMETHEUS_ASSETS",
     };
     Ok(bundle.locate()?.join("prometheus"))
+}
+
+/// The path of `$BELLOWS_TERRAFORM`, else of `tofu`: in `$OPENTOFU_ASSETS` or a cached install.
+pub fn terraform() -> Result<PathBuf> {
+    if let Some(given) = env::var_os("BELLOWS_TERRAFORM").filter(|given| !given.is_empty()) {
+        let program = std::path::absolute(given)?;
+        ensure!(
+            program.is_file(),
+            "there is no {}; give BELLOWS_TERRAFORM a program's whole path, or unset it",
+            program.display()
+        );
+        return Ok(program);
+    }
+    let bundle = Bundle {
+        name: format!("opentofu-{OPENTOFU}"),
+        packages: vec![format!("opentofu={OPENTOFU}")],
+        programs: &["tofu"],
+        variable: "OPENTOFU_ASSETS",
+    };
+    Ok(bundle.locate()?.join("tofu"))
 }
 
 impl Bundle {
@@ -148,12 +169,11 @@ pub(crate) fn cache() -> Result<PathBuf> {
 
 /// `cargo SUBCOMMAND` on the downloader, which shares the workspace's target folder.
 pub fn downloader(subcommand: &str) -> Command {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.args([subcommand, "--locked", "--manifest-path", "crates/testkit/downloader/Cargo.toml"]);
     if env::var_os("CARGO_TARGET_DIR").is_none() {
         cargo.arg("--target-dir=target");
     }
-    cargo.current_dir(workspace);
+    cargo.current_dir(crate::cargo::workspace());
     cargo
 }

@@ -72,6 +72,16 @@ impl Customer {
         ]
     }
 
+    /// The variables that give the Terraform provider this API and this key.
+    pub fn terraform_variables(&self) -> [(&str, &str); 4] {
+        [
+            ("CYCLOPS_ENDPOINT", &self.url),
+            ("CYCLOPS_TOKEN_URL", &self.token_url),
+            ("CYCLOPS_CLIENT_ID", &self.client_id),
+            ("CYCLOPS_CLIENT_SECRET", &self.client_secret),
+        ]
+    }
+
     /// Creates a namespace.
     pub async fn create_namespace(&self, name: &str) {
         self.call(Method::POST, "/api/namespaces", &json!({"name": name})).await;
@@ -117,7 +127,8 @@ impl Customer {
         serde_json::from_str(&reply).unwrap_or_default()
     }
 
-    async fn token(&self) -> String {
+    /// A new access token.
+    pub async fn token(&self) -> String {
         let request = http_client().or_fail().post(&self.token_url);
         let request = request.basic_auth(&self.client_id, Some(&self.client_secret));
         let request = request.header(CONTENT_TYPE, "application/x-www-form-urlencoded");

@@ -33,6 +33,7 @@ mod api;
 mod autoscalers;
 mod bellows;
 pub mod binaries;
+pub mod cargo;
 mod cloud;
 mod cluster;
 mod customer;
@@ -42,6 +43,7 @@ mod kubelets;
 mod kubevirt;
 mod manifests;
 mod metrics;
+mod mirror;
 mod node;
 pub mod objects;
 mod pools;
@@ -71,6 +73,7 @@ pub use self::kubelets::Kubelets;
 pub use self::kubevirt::KubeVirt;
 pub use self::manifests::{PodBuilder, config_map, namespace, pod, priority_class, quota, secret};
 pub use self::metrics::{MetricsApis, Series, USAGE};
+pub use self::mirror::Mirror;
 pub use self::pools::{
     ClaimBuilder, PoolBuilder, TemplateBuilder, claim, pool, runtime_class, template,
 };

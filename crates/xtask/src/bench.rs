@@ -41,7 +41,7 @@ pub fn run(mut options: Options) -> Result<()> {
         ensure!(cfg!(target_os = "linux"), "only `planner` and `spares` run without Linux's /proc");
         binaries::locate()?;
         if options.program.is_none() {
-            options.program = Some(cargo::build_bellows("--release")?);
+            options.program = Some(cargo::build("bellows", "--release")?);
         }
     }
 

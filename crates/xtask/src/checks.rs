@@ -22,6 +22,7 @@ pub fn run(lint_downloader: bool, real_pods: bool) -> Result<()> {
     // Installed here, where progress is visible, rather than inside the first test.
     eprintln!("Kubernetes programs: {}", binaries::locate()?.display());
     eprintln!("Prometheus: {}", binaries::prometheus()?.display());
+    eprintln!("Terraform: {}", binaries::terraform()?.display());
     let mut tests = cargo::command("test --locked --workspace --no-fail-fast");
     tests.env(real::SWITCH, if real_pods { "1" } else { "" });
     ensure!(tests.status()?.success(), "`cargo test` failed");

@@ -34,7 +34,7 @@ fn groups() -> [Group; 3] {
 pub fn run(once: bool) -> Result<()> {
     // First, so that an unsupported platform is told so before a long build.
     binaries::locate()?;
-    let program = cargo::build_bellows("")?;
+    let program = cargo::build("bellows", "")?;
     tokio::runtime::Runtime::new()?.block_on(async {
         tokio::select! {
             outcome = show(&program, once) => outcome,

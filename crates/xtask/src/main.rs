@@ -4,17 +4,20 @@
 //! test --> rustfmt --> ruff --> clippy --> Kubernetes programs --> cargo test
 //! demo --> cargo build --> bellows on testkit's stage --> events and nodes --> the terminal
 //! bench --> cargo build --release --> scenarios on testkit --> figures beside their goals
+//! dist --> cargo build --release --> the Terraform provider's mirror in target/dist
 //! ```
 
 mod bench;
-mod cargo;
 mod checks;
 mod demo;
+mod dist;
 mod load;
 mod narrator;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use bellows_testkit::cargo;
 use clap::Parser;
 
 /// Developer commands.
@@ -39,6 +42,12 @@ enum Task {
     },
     /// Measure speed, memory and cost against their goals. Only a wrong outcome fails.
     Bench(Box<bench::Options>),
+    /// Build the Terraform provider, and lay it out as a filesystem mirror under target/dist.
+    Dist {
+        /// Take this terraform-provider-fleets, built for this platform, instead of building one.
+        #[arg(long, value_name = "PROGRAM")]
+        provider: Option<PathBuf>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -46,6 +55,7 @@ fn main() -> ExitCode {
         Task::Test { lint_downloader, real_pods } => checks::run(lint_downloader, real_pods),
         Task::Demo { once } => demo::run(once),
         Task::Bench(options) => bench::run(*options),
+        Task::Dist { provider } => dist::run(provider),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

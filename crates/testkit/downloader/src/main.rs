@@ -22,7 +22,7 @@ const CHANNEL: &str = "conda-forge/linux-64";
 const MIRROR_VARIABLES: [&str; 2] = ["MAMBA_CHANNEL_ALIAS", "CONDA_CHANNEL_ALIAS"];
 
 /// File names and SHA-256 sums. The versions are those in testkit's `binaries.rs`.
-const PACKAGES: [(&str, &str); 4] = [
+const PACKAGES: [(&str, &str); 5] = [
     (
         "etcd-3.4.16-ha8f183a_0.tar.bz2",
         "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4",
@@ -34,6 +34,10 @@ const PACKAGES: [(&str, &str); 4] = [
     (
         "kubernetes-server-1.34.3-h6950dcc_0.conda",
         "631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907",
+    ),
+    (
+        "opentofu-1.11.5-ha770c72_0.conda",
+        "e960bb0f76a530a78c50a36f9e4cbfc69c64dcf2162382a1d250afa7f8dca27b",
     ),
     (
         "prometheus-2.34.0-ha8f183a_0.tar.bz2",

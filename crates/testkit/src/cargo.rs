@@ -14,19 +14,25 @@ pub fn run(arguments: &str) -> Result<()> {
     Ok(())
 }
 
-/// Builds `bellows` with these further arguments, and gives its path.
-pub fn build_bellows(arguments: &str) -> Result<PathBuf> {
-    let output = command(&format!("build --locked --bin bellows {arguments}"))
+/// Builds one program with these further arguments, and gives its path.
+pub fn build(program: &str, arguments: &str) -> Result<PathBuf> {
+    let output = command(&format!("build --locked --bin {program} {arguments}"))
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit())
         .output()
         .context("cannot run cargo")?;
-    ensure!(output.status.success(), "bellows did not build");
+    ensure!(output.status.success(), "{program} did not build");
     String::from_utf8_lossy(&output.stdout)
         .lines()
         .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .filter(|message| message["target"]["name"] == program)
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
-        .context("cargo did not say where it put bellows")
+        .with_context(|| format!("cargo did not say where it put {program}"))
+}
+
+/// The workspace's folder.
+pub fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
 /// `cargo ARGUMENTS`, announced but not started.
@@ -34,9 +40,9 @@ pub fn command(arguments: &str) -> Command {
     eprintln!("$ cargo {arguments}");
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.args(arguments.split_whitespace());
-    cargo.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
-    // `cargo run` describes this package in variables that some build scripts watch. Passing them
-    // on would rebuild those crates whenever plain cargo and xtask take turns.
+    cargo.current_dir(workspace());
+    // Cargo describes the running package in variables that some build scripts watch. Passing
+    // them on would rebuild those crates whenever plain cargo and this one take turns.
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
         if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
