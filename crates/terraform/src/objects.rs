@@ -87,7 +87,7 @@ pub fn value(field: &Field, json: &Json, prior: &Value) -> Value {
     match (&field.kind, &json) {
         (Kind::Set(inner), _) => {
             let blocks = json.as_array().into_iter().flatten();
-            Value::Set(blocks.map(|block| block_value(inner, block, &Value::Null)).collect())
+            Value::blocks(blocks.map(|block| block_value(inner, block, &Value::Null)))
         }
         (Kind::Single(inner), Json::Object(_)) => block_value(inner, &json, prior),
         (Kind::Json, _) if !json.is_null() => Value::Text(json.to_string()),

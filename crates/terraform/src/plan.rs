@@ -60,9 +60,9 @@ pub fn with_defaults(fields: &[Field], config: &Value, prior: &Value) -> Value {
                 default => objects::value(field, default, &Value::Null),
             },
             (Kind::Single(inner), _) => with_defaults(inner, config, prior),
-            (Kind::Set(inner), Value::Set(blocks)) => Value::Set(
-                blocks.iter().map(|block| with_defaults(inner, block, &Value::Null)).collect(),
-            ),
+            (Kind::Set(inner), Value::Set(blocks)) => {
+                Value::blocks(blocks.iter().map(|block| with_defaults(inner, block, &Value::Null)))
+            }
             // Terraform takes the prior value as a sign that the two mean the same.
             (Kind::Json | Kind::Number, Value::Text(_) | Value::Number(_))
                 if !prior.is_null()

@@ -10,10 +10,10 @@ use serde_json::{Map, Value as Json, json};
 
 pub use self::create::create;
 use crate::client::{self, Client, Failure};
-use crate::objects;
 use crate::protocol::Diagnostic;
 use crate::schema::{Mode, POOL};
 use crate::value::Value;
+use crate::{objects, plan};
 
 /// Annotation of what the provider made: a random id, by which it knows its own after a lost reply.
 const CREATION: &str = "terraform-provider-fleets/creation";
@@ -53,6 +53,14 @@ pub async fn update(client: &Client, prior: &Value, planned: &Value) -> Result<V
     let path = || client::object(POOLS, name, name);
     let pool_failed = failed("Unable to update Fleet pool");
     let mut pool = client.get(path()).await.map_err(&pool_failed)?;
+    let (own, used) = (own_template(&pool, name), template_of(&pool));
+    if own != used {
+        let detail = format!(
+            "The pool has been pointed at the template {used}, which this provider did not make. \
+             Set its sandboxTemplateRef back to {own}."
+        );
+        return Err(Diagnostic::error("Unable to update Fleet pool", detail).at(&["template_name"]));
+    }
     let live = objects::state(&json!({"pool": pool}), prior);
     let mut changes = changes("/pool/spec", Some(prior), &live, planned);
     // A pool that begins to scale by itself starts from the size that it has.
@@ -77,7 +85,8 @@ pub async fn delete(client: &Client, prior: &Value) -> Result<Outcome, Diagnosti
     let pool_failed = failed("Unable to delete Fleet pool");
     let pool = client.find(path()).await.map_err(&pool_failed)?;
     // Without the pool, only its template can tell whose the namespace is.
-    let template_name = pool.as_ref().map(template_of).or(prior.get("template_name").text());
+    let own = pool.as_ref().map(|pool| own_template(pool, name));
+    let template_name = own.as_deref().or(prior.get("template_name").text());
     let template = || client::object(TEMPLATES, name, template_name.unwrap_or_default());
     let template_failed = failed("Unable to delete Fleet sandbox template");
     let witness = match &pool {
@@ -87,8 +96,9 @@ pub async fn delete(client: &Client, prior: &Value) -> Result<Outcome, Diagnosti
 
     client.delete(template()).await.map_err(template_failed)?;
     client.delete(path()).await.map_err(pool_failed)?;
-    if witness.is_some_and(|object| annotation(&object, KEEP_NAMESPACE).is_some()) {
-        let detail = format!("The namespace {name} was there before the pool, so it stays.");
+    if witness.is_none_or(|object| annotation(&object, KEEP_NAMESPACE).is_some()) {
+        let detail =
+            format!("The namespace {name} is not known to be this pool's own, so it stays.");
         let kept = Diagnostic::warning("Fleet namespace was kept", detail);
         return Ok(Outcome::new(Value::Null, [kept]));
     }
@@ -113,6 +123,20 @@ fn changes(
     changes
 }
 
+fn template_changes(template: &Json, prior: Option<&Value>, planned: &Value) -> Map<String, Json> {
+    let live = objects::state(&json!({"template": template}), planned);
+    changes("/template/spec/vmTemplate", prior, &live, planned)
+}
+
+/// The template that is the pool's to write and delete. A pool that the provider made has only
+/// the one made with it, whatever it has been pointed at since.
+fn own_template(pool: &Json, name: &str) -> String {
+    match annotation(pool, CREATION) {
+        Some(_) => plan::template_name(name),
+        None => template_of(pool).to_owned(),
+    }
+}
+
 async fn patch_template(
     client: &Client,
     pool: &Json,
@@ -120,8 +144,7 @@ async fn patch_template(
     prior: Option<&Value>,
     planned: &Value,
 ) -> Result<(), Failure> {
-    let live = objects::state(&json!({"template": template}), planned);
-    let changes = changes("/template/spec/vmTemplate", prior, &live, planned);
+    let changes = template_changes(template, prior, planned);
     if !changes.is_empty() {
         let path = client::object(TEMPLATES, name(planned), template_of(pool));
         client.patch(path, &json!({"spec": {"vmTemplate": changes}})).await?;

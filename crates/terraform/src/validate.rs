@@ -103,7 +103,7 @@ fn number_problem(rules: &Json, digits: &str) -> Option<String> {
     Some(format!("must be at most {most}, not {number}"))
 }
 
-fn set_problem(rules: &Json, blocks: &BTreeSet<Value>) -> Option<String> {
+fn set_problem(rules: &Json, blocks: &[Value]) -> Option<String> {
     if let Some(most) = rules["maxItems"].as_u64().filter(|most| blocks.len() as u64 > *most) {
         return Some(format!("may be given at most {most} times"));
     }

@@ -1,6 +1,6 @@
 //! Terraform's values, and their two encodings: msgpack in calls, and JSON in state files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rmpv::Value as Packed;
 use serde_json::Value as Json;
@@ -16,13 +16,22 @@ pub enum Value {
     Text(String),
     /// In decimal: Terraform's numbers are more exact than floats, and must come back the same.
     Number(String),
-    Set(BTreeSet<Value>),
+    /// Made by [`Self::blocks`].
+    Set(Vec<Value>),
     Object(BTreeMap<&'static str, Value>),
 }
 
 impl Value {
     pub fn unknown() -> Self {
         Self::Unknown(0, vec![0])
+    }
+
+    /// A set, in one order. Two blocks that look alike may still differ in what is unknown.
+    pub fn blocks(blocks: impl IntoIterator<Item = Self>) -> Self {
+        let mut blocks: Vec<Self> = blocks.into_iter().collect();
+        blocks.sort();
+        blocks.dedup_by(|one, other| one == other && one.is_wholly_known());
+        Self::Set(blocks)
     }
 
     /// An object with a value for each field.
@@ -100,14 +109,14 @@ impl Value {
     /// those that are new are null. An error is the name of an attribute of the wrong type.
     pub fn from_state(state: &Json, fields: &[Field]) -> Result<Self, &'static str> {
         let attribute = |field: &Field| match (&field.kind, &state[field.name]) {
-            (Kind::Set(_), Json::Null) => Ok(Self::Set(BTreeSet::new())),
+            (Kind::Set(_), Json::Null) => Ok(Self::Set(Vec::new())),
             (_, Json::Null) => Ok(Self::Null),
             (Kind::Text | Kind::Json, Json::String(text)) => Ok(Self::Text(text.clone())),
             (Kind::Number, Json::Number(number)) => Ok(Self::Number(number.to_string())),
             (Kind::Single(inner), block @ Json::Object(_)) => Self::from_state(block, inner),
             (Kind::Set(inner), Json::Array(blocks)) => {
                 let blocks = blocks.iter().map(|block| Self::from_state(block, inner));
-                blocks.collect::<Result<_, _>>().map(Self::Set)
+                blocks.collect::<Result<Vec<_>, _>>().map(Self::blocks)
             }
             _ => Err(field.name),
         };
@@ -139,7 +148,7 @@ fn unpack(packed: &Packed, field: &Field) -> Option<Value> {
         (Kind::Single(inner), _) => unpack_object(packed, inner)?,
         (Kind::Set(inner), _) => {
             let blocks = packed.as_array()?.iter().map(|block| unpack_object(block, inner));
-            Value::Set(blocks.collect::<Option<_>>()?)
+            Value::blocks(blocks.collect::<Option<Vec<_>>>()?)
         }
     })
 }
@@ -157,7 +166,7 @@ mod tests {
         let mut sent = config(json!({"autoscaling": {"warm_hit_percent": 99.9, "spares": 2}}));
         sent.set("cpu_cores", Value::Number("33.3333333333333333333333333333333333".into()));
         sent.set("memory", Value::Unknown(12, vec![0x81, 1, 0xc2]));
-        sent.set("service", Value::Set([Value::unknown()].into()));
+        sent.set("service", Value::Set(vec![Value::unknown(), Value::unknown()]));
         assert_eq!(Value::decode(Some(&sent.encode()), &POOL), Ok(sent));
     }
 

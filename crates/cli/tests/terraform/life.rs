@@ -49,6 +49,12 @@ async fn the_example_is_applied_grown_updated_imported_and_destroyed() {
     project.run("import fleets_pool.desktops desktops").await;
     project.assert_empty_plan("after an import").await;
 
+    // The new namespace must wait for the old one of its name to go.
+    let old = site.pool("desktops").await;
+    project.run("apply -auto-approve -replace=fleets_pool.desktops").await;
+    assert_ne!(site.pool("desktops").await["metadata"]["uid"], old["metadata"]["uid"]);
+    project.assert_empty_plan("after a replacement").await;
+
     let destroyed = project.run("destroy -json -auto-approve").await;
     assert_eq!(destroyed.changes(), ["delete agents", "delete desktops"]);
     assert_eq!(project.state(), json!({}));

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 use super::{
     CREATION, KEEP_NAMESPACE, Outcome, annotation, failed, name, patch_template, post,
-    post_template, settled,
+    post_template, settled, template_changes,
 };
 use crate::client::{self, Client, Failure};
 use crate::protocol::Diagnostic;
@@ -33,8 +33,12 @@ pub async fn create(client: &Client, planned: &Value) -> Result<Outcome, Diagnos
     let namespace = ensure_namespace(client, name).await?;
     let mut leftover = None;
     if namespace == Namespace::Found {
-        leftover = leftover_template(client, name).await?;
-        if leftover.as_ref().is_none_or(|it| annotation(it, KEEP_NAMESPACE).is_some()) {
+        leftover = leftover_template(client, planned).await?;
+        let made_namespace = |template: &Json| {
+            annotation(template, CREATION).is_some()
+                && annotation(template, KEEP_NAMESPACE).is_none()
+        };
+        if !leftover.as_ref().is_some_and(made_namespace) {
             annotations[KEEP_NAMESPACE] = "true".into();
         }
     }
@@ -90,8 +94,8 @@ async fn ensure_namespace(client: &Client, name: &str) -> Result<Namespace, Diag
     for _ in 0..NAMESPACE_TRIES {
         // Looking first is what tells, after a lost reply, that the namespace is this call's.
         let is_anothers = match client.find(client::namespace(name)).await {
-            Ok(Some(_)) => return Ok(Namespace::Found),
-            Ok(None) => false,
+            Ok(Some(found)) if found["status"] != "Terminating" => return Ok(Namespace::Found),
+            Ok(_) => false,
             Err(failure) if failure.is(StatusCode::FORBIDDEN) => true,
             Err(failure) => return Err(failed(UNABLE)(failure)),
         };
@@ -118,16 +122,18 @@ async fn ensure_namespace(client: &Client, name: &str) -> Result<Namespace, Diag
     Err(on_name(format!("The namespace {name} is still being deleted. Try again later.")))
 }
 
-/// The template that stayed when a pool of this provider's was deleted by other means.
-/// A pool, or a template of anyone else's, is an error.
-async fn leftover_template(client: &Client, name: &str) -> Result<Option<Json>, Diagnostic> {
+/// The template that stayed when its pool was deleted by other means: one that this provider made,
+/// or one that is as planned, as after an import. A pool, or any other template, is an error.
+async fn leftover_template(client: &Client, planned: &Value) -> Result<Option<Json>, Diagnostic> {
+    let name = name(planned);
+    let differs = |template: &Json| !template_changes(template, None, planned).is_empty();
     if client.find(client::object(POOLS, name, name)).await.map_err(failed(UNABLE))?.is_some() {
         return Err(exists(name));
     }
     let template_name = plan::template_name(name);
     let template = client.find(client::object(TEMPLATES, name, &template_name)).await;
     match template.map_err(failed(UNABLE))? {
-        Some(template) if annotation(&template, CREATION).is_none() => {
+        Some(template) if annotation(&template, CREATION).is_none() && differs(&template) => {
             let detail = format!(
                 "The template {template_name} already exists in {name}, and this provider did not \
                  make it. Delete it, or choose another name."

@@ -236,3 +236,44 @@ async fn a_refusal_at_the_start_is_on_the_argument_at_fault() {
         assert_eq!(path(&connect(&fleet).await.err().unwrap()), argument);
     }
 }
+
+#[tokio::test]
+async fn a_namespace_stays_when_nothing_is_left_to_say_whose_it_is() {
+    let site = Site::with(&[]).await;
+    site.fleet().objects.insert(NAMESPACE.into(), json!({}));
+    let state = site.create(json!({"replicas": 1})).await.state;
+    site.fleet().objects.retain(|path, _| path == NAMESPACE);
+
+    delete(&site.client, &state).await.unwrap();
+
+    assert_eq!(site.paths(), [NAMESPACE]);
+}
+
+#[tokio::test]
+async fn an_imported_pool_that_was_deleted_comes_back_on_its_template() {
+    let site = Site::with(&[]).await;
+    site.create(json!({"replicas": 1})).await;
+    site.fleet().objects.remove(POOL_PATH);
+    site.fleet().objects.get_mut(TEMPLATE).unwrap()["metadata"]["annotations"] = json!({});
+
+    assert_eq!(site.create(json!({"replicas": 1})).await.diagnostics, []);
+    assert_eq!(site.paths(), [NAMESPACE, TEMPLATE, POOL_PATH]);
+}
+
+#[tokio::test]
+async fn a_template_that_the_pool_was_pointed_at_is_neither_written_nor_deleted() {
+    let other = "/demo/osgymsandboxtemplates/other";
+    let site = Site::with(&[]).await;
+    site.fleet().objects.extend([NAMESPACE, other].map(|it| (it.to_owned(), json!({}))));
+    let state = site.create(json!({"replicas": 1})).await.state;
+    site.fleet().objects.get_mut(POOL_PATH).unwrap()["spec"]["sandboxTemplateRef"]["name"] =
+        "other".into();
+
+    let prior = read(&site.client, &state).await.unwrap().state;
+    let planned = plan::pool(&prior, &config(json!({"replicas": 1}))).unwrap();
+    let error = update(&site.client, &prior, &planned).await.unwrap_err();
+    delete(&site.client, &prior).await.unwrap();
+
+    assert_eq!((path(&error), site.fleet().patches.len()), ("template_name".into(), 0));
+    assert_eq!(site.paths(), [NAMESPACE, other]);
+}
