@@ -36,15 +36,9 @@ fn with_causes(error: &dyn Error) -> String {
     message
 }
 
-impl From<bellows_controller::Error> for Failure {
-    fn from(error: bellows_controller::Error) -> Self {
+impl From<bellows_model::Error> for Failure {
+    fn from(error: bellows_model::Error) -> Self {
         Self { message: with_causes(&error), is_bad_input: error.is_bad_input() }
-    }
-}
-
-impl From<bellows_server::Error> for Failure {
-    fn from(error: bellows_server::Error) -> Self {
-        Self { message: error.to_string(), is_bad_input: error.is_bad_input() }
     }
 }
 

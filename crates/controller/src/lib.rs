@@ -16,7 +16,6 @@ mod calls;
 mod cleanup;
 mod clock;
 mod driver;
-mod error;
 mod inbox;
 mod lease;
 mod options;
@@ -34,8 +33,8 @@ mod watch;
 mod server_tests;
 
 pub use api::client;
+pub use bellows_model::Error;
 pub use cleanup::cleanup;
-pub use error::Error;
 pub use options::{Connection, Election, Options};
 pub use pauses::{pause, resume};
 pub use run::run;

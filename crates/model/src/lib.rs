@@ -11,6 +11,7 @@
 mod alarm;
 mod buffer;
 mod cluster;
+mod error;
 mod forecast;
 mod group;
 pub mod keys;
@@ -37,6 +38,7 @@ mod workload;
 pub use alarm::{Alarm, Retry, earliest};
 pub use buffer::{Buffer, BufferSource, PodTemplate};
 pub use cluster::{Change, Cluster, NodeId, PodId};
+pub use error::Error;
 pub use forecast::Forecast;
 pub use group::{Blueprint, Instance, InstanceState, Listing};
 pub use labels::{Labels, Operator, Requirement, Selector};

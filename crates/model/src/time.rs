@@ -34,6 +34,11 @@ impl Time {
         self.0.div_euclid(1000)
     }
 
+    /// The start of its second, which is all that Kubernetes's timestamps hold.
+    pub const fn to_the_second(self) -> Self {
+        Self::from_seconds(self.seconds())
+    }
+
     /// How long ago `earlier` was; zero if it lies ahead.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))

@@ -72,7 +72,7 @@ impl Why {
     pub(crate) fn conditions(&self, before: &[Condition], now: Time) -> Vec<Condition> {
         let status = Truth::from(matches!(self, Self::Working | Self::Bound));
         let same = before.iter().find(|condition| condition.status == status);
-        let since = Timestamp(Time::from_seconds(now.seconds()).timestamp());
+        let since = Timestamp(now.to_the_second().timestamp());
         vec![Condition {
             r#type: "Ready".to_owned(),
             status,

@@ -19,7 +19,7 @@ pub(crate) struct Report {
 }
 
 pub(crate) fn whole_seconds(time: Time) -> Timestamp {
-    Timestamp(Time::from_seconds(time.seconds()).timestamp())
+    Timestamp(time.to_the_second().timestamp())
 }
 
 /// The condition of this type, if it is true.

@@ -41,8 +41,7 @@ impl Schedule {
 
     /// Whether the last start came after the last end.
     pub fn is_open(&self, now: Time) -> bool {
-        let now =
-            Time::from_seconds(now.seconds()).timestamp().to_zoned_datetime(self.zone.clone());
+        let now = now.to_the_second().timestamp().to_zoned_datetime(self.zone.clone());
         let last = |cron: &Cron| cron.find_previous_occurrence(&now, true).ok();
         let next = |cron: &Cron| cron.find_next_occurrence(&now, false).ok();
         match last(&self.start).cmp(&last(&self.end)) {

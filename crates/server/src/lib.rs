@@ -30,10 +30,10 @@ mod user_keys;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use admission::Privilege;
+pub use bellows_model::Error;
 pub use keys::{Key, Keys, NewKey, Scoped};
 pub use listen::Server;
 pub use options::{Limits, Options};
-pub use refusal::Error;
 
 /// Every mutex here guards plain values, which a panic elsewhere cannot leave half written.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

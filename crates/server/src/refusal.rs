@@ -94,30 +94,7 @@ impl IntoResponse for Refusal {
     }
 }
 
-/// Why a command or the server's start failed, in words for its user.
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
-    message: String,
-    bad_input: bool,
-}
-
-impl Error {
-    /// Whether an argument or a file is at fault, so that trying again would not help.
-    pub fn is_bad_input(&self) -> bool {
-        self.bad_input
-    }
-
-    pub(crate) fn bad_input(message: impl Display) -> Self {
-        Self { message: message.to_string(), bad_input: true }
-    }
-
-    pub(crate) fn failed(message: impl Display) -> Self {
-        Self { message: message.to_string(), bad_input: false }
-    }
-}
-
-impl From<Refusal> for Error {
+impl From<Refusal> for crate::Error {
     fn from(refusal: Refusal) -> Self {
         Self::failed(refusal.message)
     }

@@ -64,7 +64,7 @@ fn updated(old: &Fields, report: &BufferStatus, now: Time) -> Fields {
         Some(problem) => ("False", "CannotHoldRoom", problem.clone()),
     };
     let before = old.get("conditions").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
-    let now = json!(Time::from_seconds(now.seconds()).timestamp());
+    let now = json!(now.to_the_second().timestamp());
     let ours = CONDITIONS.map(|name| {
         let unchanged = before.iter().find(|it| it["type"] == name && it["status"] == holds);
         let since = unchanged.and_then(|it| it.get("lastTransitionTime")).unwrap_or(&now);

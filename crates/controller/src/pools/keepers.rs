@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bellows_ingest::{read, read_addresses, read_metadata, read_part};
-use bellows_model::{Host, Key, Object, keys};
+use bellows_model::{Host, Key, Object};
 use bellows_nodes::NodeRules;
 use bellows_pools::{Kind, Seen};
 
@@ -58,10 +58,8 @@ impl Keeper for Hosts {
     fn apply(&mut self, json: &str) -> Result<(Key, String), String> {
         let reading = read(bellows_model::Kind::Node, json).map_err(|error| error.to_string())?;
         let Some(Object::Node(node)) = reading.object else { return Err("it is no node".into()) };
-        let is_leaving =
-            node.deleted || node.committed || node.taint(keys::TO_BE_DELETED).is_some();
         let host = Host {
-            is_closing: is_leaving || node.cordoned || self.rules.is_interrupted(&node),
+            is_closing: node.is_closing() || self.rules.is_interrupted(&node),
             addresses: read_addresses(json).map_err(|error| error.to_string())?,
         };
         self.world.change(|pools, _| pools.set_host(&node.name, Some(host)));

@@ -12,7 +12,7 @@ use super::keepers::{Hosts, Objects};
 use super::{World, resource};
 use crate::Options;
 use crate::api::Resource;
-use crate::watch::{Keeper, View, follow_objects};
+use crate::watch::{View, follow_objects, follow_once_open};
 
 /// How well each kind is seen.
 #[derive(Default)]
@@ -45,10 +45,11 @@ pub(super) fn start_watches(
     }
     views.vital.push(pools);
 
+    let is_needed = || world.is_needed.subscribe();
     let shields = options.sandbox_network.as_ref().map(|_| Kind::NetworkPolicy);
     for kind in [Kind::Pod, Kind::Vm, Kind::Vmi].into_iter().chain(shields) {
         let view = View::new(resource(kind)).with_label(osgym::SANDBOX_LABEL);
-        tasks.spawn(world.follow_when_needed(&view, keeper(kind)));
+        tasks.spawn(follow_once_open(world.api.clone(), view.clone(), keeper(kind), is_needed()));
         match kind {
             Kind::Vm | Kind::Vmi => views.kubevirt.push(view),
             Kind::NetworkPolicy => views.policies = Some(view),
@@ -57,24 +58,9 @@ pub(super) fn start_watches(
     }
     let nodes = View::new(Resource::NODES);
     let hosts = Hosts { world: world.clone(), rules: options.settings.nodes.clone() };
-    tasks.spawn(world.follow_when_needed(&nodes, hosts));
+    tasks.spawn(follow_once_open(world.api.clone(), nodes.clone(), hosts, is_needed()));
     views.vital.push(nodes);
     views
-}
-
-impl World {
-    fn follow_when_needed<K: Keeper>(
-        &self,
-        view: &View,
-        keeper: K,
-    ) -> impl Future<Output = ()> + use<K> {
-        let watch = follow_objects(self.api.clone(), view.clone(), keeper);
-        let mut is_needed = self.is_needed.subscribe();
-        async move {
-            let _ = is_needed.wait_for(|is_needed| *is_needed).await;
-            watch.await;
-        }
-    }
 }
 
 impl Views {

@@ -41,7 +41,7 @@ use crate::api::{Api, Resource};
 use crate::clock::Clock;
 use crate::inbox::Inbox;
 use crate::report::{Board, Journal};
-use crate::watch::{Keeper, View, follow_objects};
+use crate::watch::{Keeper, View, follow_objects, follow_once_open};
 use crate::{Options, lock};
 
 const AUTOSCALERS: Resource = Resource::custom(IDENTITY);
@@ -96,28 +96,19 @@ pub async fn serve(api: Api, options: &Options, board: Arc<Board>, engine: Optio
         planner: engine.filter(|_| options.settings.scale_up.look_ahead),
         api,
     });
-    let (autoscalers, hpas, pods) = (&world.autoscalers, &world.hpas, &world.pods);
-    tasks.spawn(world.follow(autoscalers, Objects::new(world.clone()), true));
-    tasks.spawn(world.follow(hpas, Natives::new(world.clone()), world.planner.is_some()));
-    tasks.spawn(world.follow(pods, Members(world.clone()), false));
+    let (api, is_needed) = (|| world.api.clone(), || world.is_needed.subscribe());
+    tasks.spawn(follow_objects(api(), world.autoscalers.clone(), Objects::new(world.clone())));
+    let (hpas, natives) = (world.hpas.clone(), Natives::new(world.clone()));
+    if world.planner.is_some() {
+        tasks.spawn(follow_objects(api(), hpas, natives));
+    } else {
+        tasks.spawn(follow_once_open(api(), hpas, natives, is_needed()));
+    }
+    tasks.spawn(follow_once_open(api(), world.pods.clone(), Members(world.clone()), is_needed()));
     tasks.join_next().await;
 }
 
 impl World {
-    fn follow<K: Keeper>(
-        &self,
-        view: &View,
-        keeper: K,
-        at_once: bool,
-    ) -> impl Future<Output = ()> + use<K> {
-        let (api, view, mut is_needed) =
-            (self.api.clone(), view.clone(), self.is_needed.subscribe());
-        async move {
-            let _ = is_needed.wait_for(|is_needed| *is_needed || at_once).await;
-            follow_objects(api, view, keeper).await;
-        }
-    }
-
     fn now(&self) -> Time {
         lock(&self.clock).now()
     }

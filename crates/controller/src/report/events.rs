@@ -58,7 +58,7 @@ impl Record {
     /// Its event, and the namespace for that.
     fn event(&self) -> (Name, Value) {
         let Involved { api_version, kind, key, uid } = &self.about;
-        let time = Time::from_seconds(self.time.seconds()).timestamp();
+        let time = self.time.to_the_second().timestamp();
         // An event's name is held to the same length as the name it is made from.
         let stem: String = key.name.chars().take(200).collect();
         let stem = stem.trim_end_matches(['-', '.']);

@@ -125,7 +125,7 @@ impl History {
 }
 
 fn to_the_second(time: Time) -> jiff::Timestamp {
-    Time::from_seconds(time.seconds()).timestamp()
+    time.to_the_second().timestamp()
 }
 
 fn counts(nodes: NodeCounts) -> Value {

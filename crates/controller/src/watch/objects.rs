@@ -76,6 +76,17 @@ pub async fn follow_objects(api: Api, view: View, keeper: impl Keeper) {
     follow(api, Objects { view, keeper, known, unconfirmed }).await;
 }
 
+/// Like [`follow_objects`], from the moment that a gate is first open.
+pub async fn follow_once_open(
+    api: Api,
+    view: View,
+    keeper: impl Keeper,
+    mut gate: watch::Receiver<bool>,
+) {
+    let _ = gate.wait_for(|is_open| *is_open).await;
+    follow_objects(api, view, keeper).await;
+}
+
 struct Objects<K> {
     view: View,
     keeper: K,

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use bellows_api::Metadata;
 use bellows_api::osgym::{Claim, Lifecycle, Pool};
-use bellows_model::Time;
 use serde_json::json;
 
 use super::Round;
@@ -31,7 +30,7 @@ impl Round<'_> {
 
     /// Spells out each TTL, so that a renewal keeps its policy; and renews where that is asked for.
     pub(super) fn write_lifecycles(&mut self) {
-        let renewed_end = Time::from_seconds(self.desk.alarm.now.seconds()) + RENEWAL;
+        let renewed_end = self.desk.alarm.now.to_the_second() + RENEWAL;
         for claim in self.objects.claims.values() {
             let auto_renew = renews_itself(claim);
             if claim.spec.lifecycle.is_some() && !auto_renew {

@@ -86,7 +86,7 @@ impl World {
         if pod.verdict == Verdict::Unschedulable {
             pod.verdict = Verdict::Untried;
         }
-        pod.created = bellows_model::Time::from_seconds(self.now.seconds());
+        pod.created = self.now.to_the_second();
         let name = pod.name.clone();
         self.put(Object::Pod(pod));
         name

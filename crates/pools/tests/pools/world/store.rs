@@ -82,7 +82,7 @@ impl Store {
 
     /// The present in whole seconds, as Kubernetes writes it.
     pub fn timestamp(&self) -> String {
-        Time::from_seconds(self.now.seconds()).timestamp().to_string()
+        self.now.to_the_second().timestamp().to_string()
     }
 
     pub fn create(&mut self, kind: Kind, mut object: Value) {

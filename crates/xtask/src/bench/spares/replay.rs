@@ -241,8 +241,7 @@ impl<'a> World<'a> {
 
     /// Fills in what the API server does at a creation.
     fn born(&mut self, metadata: Metadata) -> Metadata {
-        let creation_timestamp =
-            Some(Timestamp(Time::from_seconds(self.now.seconds()).timestamp()));
+        let creation_timestamp = Some(Timestamp(self.now.to_the_second().timestamp()));
         Metadata { namespace: NAME.into(), uid: self.next_number(), creation_timestamp, ..metadata }
     }
 

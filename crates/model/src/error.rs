@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-/// Why a command failed, in words for its user.
+/// Why a command or a start failed, in words for its user.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
@@ -16,11 +16,13 @@ impl Error {
         self.bad_input
     }
 
-    pub(crate) fn bad_input(message: impl Display) -> Self {
+    /// A flag, an argument or a file is wrong.
+    pub fn bad_input(message: impl Display) -> Self {
         Self { message: message.to_string(), bad_input: true }
     }
 
-    pub(crate) fn failed(message: impl Display) -> Self {
+    /// Something else went wrong.
+    pub fn failed(message: impl Display) -> Self {
         Self { message: message.to_string(), bad_input: false }
     }
 }
