@@ -37,6 +37,7 @@ pub(crate) fn definition() -> Definition {
     Definition {
         identity: IDENTITY,
         description: "Sets a workload's replicas from metrics, as a HorizontalPodAutoscaler does.",
+        is_namespaced: true,
         short_name: "bas",
         category: "bellows",
         longest_name: None,

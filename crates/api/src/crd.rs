@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{autoscaler, osgym};
+use crate::{apps, autoscaler, osgym};
 
 /// The names under which a kind is served.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,13 +27,15 @@ impl Identity {
 /// Every CRD that Bellows serves.
 pub fn crds() -> Vec<Value> {
     let all = std::iter::once(autoscaler::definition()).chain(osgym::definitions());
-    all.map(Definition::into_crd).collect()
+    all.chain(apps::definitions()).map(Definition::into_crd).collect()
 }
 
-/// What a namespaced kind's CRD is made from.
+/// What a kind's CRD is made from.
+#[derive(Clone)]
 pub(crate) struct Definition {
     pub identity: Identity,
     pub description: &'static str,
+    pub is_namespaced: bool,
     pub short_name: &'static str,
     pub category: &'static str,
     pub longest_name: Option<u32>,
@@ -85,7 +87,7 @@ impl Definition {
             "metadata": {"name": format!("{plural}.{group}")},
             "spec": {
                 "group": group,
-                "scope": "Namespaced",
+                "scope": if self.is_namespaced { "Namespaced" } else { "Cluster" },
                 "names": {
                     "kind": kind,
                     "plural": plural,

@@ -7,6 +7,7 @@
 //!
 //! The comment on a field is its description in `kubectl explain`.
 
+pub mod apps;
 pub mod autoscaler;
 mod common;
 mod crd;

@@ -120,6 +120,7 @@ fn plain(
     Definition {
         identity,
         description,
+        is_namespaced: true,
         short_name,
         category: "osgym",
         longest_name: None,

@@ -71,4 +71,6 @@ pub struct Options {
     pub prometheus_addresses: Vec<String>,
     /// Whom sandboxes may talk to; `None` to write no NetworkPolicy.
     pub sandbox_network: Option<Network>,
+    /// What holds for every app and plan.
+    pub apps: bellows_apps::Settings,
 }

@@ -62,6 +62,7 @@ impl Default for Draft {
                 autoscalers: bellows_replicas::Defaults::default(),
                 prometheus_addresses: Vec::new(),
                 sandbox_network: None,
+                apps: bellows_apps::Settings::default(),
             },
             api: bellows_server::Options::default(),
             provider: None,
