@@ -144,13 +144,15 @@ fn bind<'a>(
             (free, plan, true)
         }
     };
-    let tls = tls_of(instance, plan, vault).map_err(|it| problem(Reason::InvalidInstance, it))?;
+    let tls = tls_of(instance, plan, &holder, vault)
+        .map_err(|it| problem(Reason::InvalidInstance, it))?;
     Ok(Binding { service: name, field, instance, is_new, tls })
 }
 
 fn tls_of<'a>(
     instance: Instance<'a>,
     plan: &ServicePlan,
+    holder: &Holder,
     vault: &'a Vault,
 ) -> Result<Option<&'a Secret>, String> {
     if !instance.secret.tls_files().is_empty() {
@@ -162,5 +164,14 @@ fn tls_of<'a>(
         let (plan, name) = (&plan.name, &reference.name);
         format!("plan {plan} takes its TLS files from the Secret {namespace}/{name}; create it")
     })?;
+    if is_offered(secret, &holder.namespace) == Some(false) {
+        return Err(format!(
+            "the TLS Secret {} of plan {} is not offered to namespace {}; add it to its annotation {}",
+            reference.name,
+            plan.name,
+            holder.namespace,
+            keys::OFFERED_TO
+        ));
+    }
     Ok(Some(secret).filter(|secret| !secret.tls_files().is_empty()))
 }

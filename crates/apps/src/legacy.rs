@@ -44,9 +44,12 @@ pub fn from_v1alpha1(app: &mut Value) {
     let Some(app) = app.as_object_mut() else { return };
     app.insert("apiVersion".into(), APPS.api_version().into());
     let Some(Value::Object(metadata)) = app.get_mut("metadata") else { return };
-    let annotations = metadata.entry("annotations").or_insert(Value::Null);
     for (key, table) in [(keys::LEGACY_IMAGES, images), (keys::LEGACY_SIZES, sizes)] {
-        if !table.is_empty() && (annotations.is_object() || annotations.is_null()) {
+        if table.is_empty() {
+            continue;
+        }
+        let annotations = metadata.entry("annotations").or_insert(Value::Null);
+        if annotations.is_object() || annotations.is_null() {
             annotations[key] = Value::from(table).to_string().into();
         }
     }

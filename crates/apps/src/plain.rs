@@ -31,6 +31,7 @@ pub fn extend(
     let mut trail = Trail { object: format!("{kind} {}", metadata.name), origins: &mut origins };
     let pod = &workload["spec"]["template"]["spec"];
     let (index, main) = main_container(workload)?;
+    check_lists(pod, index, main)?;
 
     let plan = annotations::text(metadata, PLAN_ANNOTATION);
     let size = plan.map(|plan| catalog.size(plan, &annotation_field(PLAN_ANNOTATION), settings));
@@ -73,6 +74,22 @@ fn main_container(workload: &Value) -> Result<(usize, &Value), Problem> {
         let field = format!("spec.template.{}", annotation_field(DEFAULT_CONTAINER));
         Problem::in_spec(field, format!("there is no container {name:?}; name one of the pod's"))
     })
+}
+
+/// What is no list could not be added to without losing it.
+fn check_lists(pod: &Value, index: usize, main: &Value) -> Result<(), Problem> {
+    let lists = [
+        ("initContainers".to_owned(), &pod["initContainers"]),
+        ("volumes".to_owned(), &pod["volumes"]),
+        (format!("containers[{index}].volumeMounts"), &main["volumeMounts"]),
+    ];
+    match lists.iter().find(|(_, list)| !list.is_array() && !list.is_null()) {
+        Some((field, _)) => Err(Problem::in_spec(
+            format_args!("{POD}.{field}"),
+            "it must be a list; begin each item with a dash",
+        )),
+        None => Ok(()),
+    }
 }
 
 /// Whether an earlier run has added this very content.

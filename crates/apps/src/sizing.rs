@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bellows_api::Quantity;
 use bellows_api::apps::{Amounts, BkApp, Layer, PlanSpec, Source, SourceKind};
 use serde::Deserialize;
 
@@ -20,8 +21,15 @@ const PLANS_EXAMPLE: &str = r#"{"big": {"limits": {"cpu": "8", "memory": "6Gi"}}
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stated {
-    limits: Amounts,
-    requests: Option<Amounts>,
+    limits: StatedAmounts,
+    requests: Option<StatedAmounts>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StatedAmounts {
+    cpu: Option<Quantity>,
+    memory: Option<Quantity>,
 }
 
 /// The sizes that an app's annotations state.
@@ -137,7 +145,10 @@ impl<'a> Sizing<'a> {
 
 impl Stated {
     fn plan(&self) -> PlanSpec {
-        PlanSpec { limits: self.limits.clone(), requests: self.requests.clone(), rollout: None }
+        let amounts =
+            |it: &StatedAmounts| Amounts { cpu: it.cpu.clone(), memory: it.memory.clone() };
+        let requests = self.requests.as_ref().map(amounts);
+        PlanSpec { limits: amounts(&self.limits), requests, rollout: None }
     }
 }
 

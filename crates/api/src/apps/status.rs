@@ -1,7 +1,8 @@
 //! What has become of a BkApp.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use schemars::{JsonSchema, Schema};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json};
 
 use super::{Amounts, TemplateType};
 use crate::{Condition, FreeForm, Timestamp};
@@ -11,7 +12,7 @@ use crate::{Condition, FreeForm, Timestamp};
 #[serde(rename_all = "camelCase")]
 pub struct AppStatus {
     /// Where it stands.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "known_phase", skip_serializing_if = "Option::is_none")]
     pub phase: Option<AppPhase>,
     /// The generation that this describes.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,6 +40,39 @@ pub struct AppStatus {
     /// The fields and annotations that belong to the rest of BlueKing, and have no effect.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignored: Vec<String>,
+    /// What an app that was exported from BlueKing has besides.
+    #[serde(flatten)]
+    pub exported: ExportedStatus,
+}
+
+/// What only BlueKing's operator writes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ExportedStatus {
+    /// Ignored: it belongs to BlueKing's operator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub addresses: Option<Vec<FreeForm>>,
+    /// Ignored: it belongs to BlueKing's operator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub addon_statuses: Option<Vec<FreeForm>>,
+    /// Ignored: it belongs to BlueKing's operator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_update: Option<Timestamp>,
+    /// Ignored: it belongs to BlueKing's operator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<FreeForm>,
+}
+
+/// BlueKing's tools write an empty phase for an app that has none yet.
+fn known_phase<'de, D: Deserializer<'de>>(from: D) -> Result<Option<AppPhase>, D::Error> {
+    Ok(AppPhase::deserialize(Value::deserialize(from)?).ok())
+}
+
+/// BlueKing's operator writes this field, and kubectl would refuse its exports without it.
+fn admit_transition_time(hook: &mut Schema) {
+    if let Some(Value::Object(fields)) = hook.get_mut("properties") {
+        fields.insert("lastTransitionTime".into(), json!({"type": "string"}));
+    }
 }
 
 /// Where an application stands.
@@ -55,6 +89,7 @@ pub enum AppPhase {
 /// One run of a hook.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(transform = admit_transition_time)]
 pub struct HookStatus {
     /// Which hook: pre-release.
     pub r#type: String,

@@ -10,6 +10,7 @@ use super::{Secret, Vault, is_offered};
 use crate::{Problem, Reason, Settings, keys};
 
 const READY_MADE: &str = ".dockerconfigjson";
+const FIELD: &str = "spec.build.imageCredentialsName";
 
 impl Secret {
     /// Whether an image can be pulled with it.
@@ -33,6 +34,14 @@ pub(super) fn find<'a>(
     if name.is_empty() {
         return Ok(None);
     }
+    if *name == format!("{}--dockerconfigjson", app.metadata.name) {
+        let message = format!(
+            "{name} is the name of the pull Secret that is written for the app; give the \
+             credential another, or name it in the annotation {}",
+            keys::PULL_SECRET
+        );
+        return Err(Problem::new(Reason::InvalidImageCredentials, FIELD, message));
+    }
     // An instance has a password too, and may reach only the app that it is bound to.
     let shared = vault.get(&settings.credentials_namespace, name).filter(|secret| {
         is_offered(secret, namespace) == Some(true) && vault.instance(name).is_none()
@@ -46,7 +55,7 @@ pub(super) fn find<'a>(
             settings.credentials_namespace,
             keys::OFFERED_TO
         );
-        Problem::new(Reason::InvalidImageCredentials, "spec.build.imageCredentialsName", message)
+        Problem::new(Reason::InvalidImageCredentials, FIELD, message)
     })
 }
 

@@ -20,13 +20,17 @@ const UNDERSTOOD: [&str; 10] = [
 
 /// The paths of the fields and annotations that have no effect.
 pub fn ignored(app: &BkApp) -> Vec<String> {
-    let (spec, build) = (&app.spec, &app.spec.build);
+    let (spec, build, exported) = (&app.spec, &app.spec.build, &app.status.exported);
     let fields = [
         ("spec.build.dockerfile", build.dockerfile.is_some()),
         ("spec.build.buildTarget", build.build_target.is_some()),
         ("spec.build.args", build.args.is_some()),
         ("spec.svcDiscovery", spec.svc_discovery.is_some()),
         ("spec.observability", spec.observability.is_some()),
+        ("status.addresses", exported.addresses.is_some()),
+        ("status.addonStatuses", exported.addon_statuses.is_some()),
+        ("status.lastUpdate", exported.last_update.is_some()),
+        ("status.revision", exported.revision.is_some()),
     ];
     let set = fields.into_iter().filter(|(_, is_set)| *is_set);
     let mut paths: Vec<String> = set.map(|(path, _)| path.to_owned()).collect();
