@@ -20,3 +20,5 @@ rules:
 # Only for sandboxes that are virtual machines.
 - {apiGroups: [kubevirt.io], resources: [virtualmachines], verbs: [list, watch, get, create, delete]}
 - {apiGroups: [kubevirt.io], resources: [virtualmachineinstances], verbs: [list, watch, get, delete]}
+# Only for templates that name a ResourcePlan.
+- {apiGroups: [bellows.dev], resources: [resourceplans], verbs: [list, watch]}

@@ -56,7 +56,7 @@ pub type Template = Object<TemplateSpec, ()>;
 /// Some number of like sandboxes.
 pub type Pool = Object<PoolSpec, PoolStatus>;
 /// One virtual machine or pod.
-pub type Sandbox = Object<TemplateSpec, SandboxStatus>;
+pub type Sandbox = Object<SandboxSpec, SandboxStatus>;
 /// The right to one sandbox.
 pub type Claim = Object<ClaimSpec, ClaimStatus>;
 
@@ -95,7 +95,7 @@ pub(crate) fn definitions() -> [Definition; 4] {
             column("Claim", "string", ".status.claim.name"),
             column("Reason", "string", ".status.reason"),
         ],
-        ..plain(SANDBOXES, "osbx", "One virtual machine or pod.", structural::<TemplateSpec>())
+        ..plain(SANDBOXES, "osbx", "One virtual machine or pod.", structural::<SandboxSpec>())
     };
     let claim = Definition {
         status: Some(structural::<ClaimStatus>()),

@@ -9,7 +9,8 @@ mod vm;
 use bellows_api::Identity;
 use bellows_api::Metadata;
 use bellows_api::osgym::{
-    CLAIMS, Claim, DEDICATED_LABEL, POOL_LABEL, SANDBOX_LABEL, SANDBOXES, Sandbox, Template,
+    CLAIMS, Claim, DEDICATED_LABEL, POOL_LABEL, SANDBOX_LABEL, SANDBOXES, Sandbox, SandboxSpec,
+    Template,
 };
 use bellows_model::Name;
 use serde::Serialize;
@@ -20,31 +21,34 @@ pub use self::network::Network;
 pub(crate) use self::network::{SHIELD_NAME, Shield};
 pub(crate) use self::pod::runtime_class;
 use crate::names::{sandbox_name, service_name};
+use crate::objects::Made;
 
 /// A pool's sandbox. The pool does not own it, since a claimed one must outlive the pool.
 pub(crate) fn pooled_sandbox(
     pool: &str,
-    template: &Template,
+    template: &Made<Template>,
     seed: &impl Serialize,
 ) -> (Name, Value) {
-    let name = sandbox_name(pool, seed, &template.spec.vm_template);
+    let name = sandbox_name(pool, seed, &template.object.spec.vm_template);
     let manifest = sandbox(json!({"name": name, "labels": {POOL_LABEL: pool}}), template);
     (name.into(), manifest)
 }
 
 /// The sandbox of a claim that takes none from a pool.
-pub(crate) fn dedicated_sandbox(claim: &Claim, template: &Template) -> (Name, Value) {
+pub(crate) fn dedicated_sandbox(claim: &Claim, template: &Made<Template>) -> (Name, Value) {
     let Metadata { name, uid, .. } = &claim.metadata;
-    let name = sandbox_name(name, uid, &template.spec.vm_template);
+    let name = sandbox_name(name, uid, &template.object.spec.vm_template);
     let owners = owned_by(CLAIMS, &claim.metadata);
     let metadata =
         json!({"name": name, "labels": {DEDICATED_LABEL: uid}, "ownerReferences": owners});
     (name.into(), sandbox(metadata, template))
 }
 
-fn sandbox(metadata: Value, template: &Template) -> Value {
+fn sandbox(metadata: Value, template: &Made<Template>) -> Value {
     let (api_version, kind) = (SANDBOXES.api_version(), SANDBOXES.kind);
-    json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": template.spec})
+    let vm_template = template.object.spec.vm_template.clone();
+    let spec = SandboxSpec { vm_template, size: template.size.clone().unwrap_or_default() };
+    json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec})
 }
 
 /// A sandbox's Pod or VirtualMachine.

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bellows_api::Metadata;
-use bellows_api::osgym::{Claim, Holder, Pool, Sandbox, Template, VmTemplate};
+use bellows_api::osgym::{Claim, Holder, PlannedSize, Pool, Sandbox, Template, VmTemplate};
 use bellows_model::{Name, Part, Time};
 use rustc_hash::FxHashMap;
 
-use crate::Kind;
 use crate::manifests::check;
 use crate::names::digest;
+use crate::pools::Surroundings;
+use crate::{Kind, Why, plan_of};
 
 /// An object that is new or has changed.
 #[derive(Clone, Debug)]
@@ -44,11 +45,27 @@ pub(crate) struct Made<T> {
     pub digest: String,
     /// What is wrong with the spec.
     pub flaw: Option<String>,
+    /// What its plan gives, if it names one.
+    pub size: Result<Option<PlannedSize>, Why>,
 }
 
 impl<T> Made<T> {
-    fn new(object: Box<T>, spec: impl Fn(&T) -> &VmTemplate) -> Self {
-        Self { digest: digest(spec(&object)), flaw: check(spec(&object)).err(), object }
+    fn new(
+        object: Box<T>,
+        spec: impl Fn(&T) -> &VmTemplate,
+        size: Result<Option<PlannedSize>, Why>,
+    ) -> Self {
+        let digest = digest(&(spec(&object), size.as_ref().ok()));
+        Self { digest, flaw: check(spec(&object)).err(), size, object }
+    }
+}
+
+impl Made<Template> {
+    fn sized(mut template: Box<Template>, around: &Surroundings) -> Self {
+        let machine = &mut template.spec.vm_template;
+        let size = plan_of(&template.metadata)
+            .map(|plan| around.sizing.apply(plan, machine, &around.settings.plans));
+        Self::new(template, |it| &it.spec.vm_template, size.transpose())
     }
 }
 
@@ -69,17 +86,18 @@ pub(crate) fn created(metadata: &Metadata) -> Time {
 }
 
 impl Objects {
-    pub fn apply(&mut self, seen: Seen) {
+    pub fn apply(&mut self, seen: Seen, around: &Surroundings) {
         let (kind, name, _) = seen.identity();
         let name = Name::from(name);
         self.remove(kind, &name);
         let lives = |metadata: &Metadata| metadata.deletion_timestamp.is_none();
         match seen {
             Seen::Template(it) if lives(&it.metadata) => {
-                self.templates.insert(name, Made::new(it, |it| &it.spec.vm_template));
+                self.templates.insert(name, Made::sized(it, around));
             }
             Seen::Sandbox(it) if lives(&it.metadata) => {
-                self.sandboxes.insert(name, Made::new(it, |it| &it.spec.vm_template));
+                let size = Ok(it.spec.size.clone());
+                self.sandboxes.insert(name, Made::new(it, |it| &it.spec.vm_template, size));
             }
             Seen::Pool(it) if lives(&it.metadata) => drop(self.pools.insert(name, it)),
             Seen::Claim(it) if lives(&it.metadata) => drop(self.claims.insert(name, it)),
@@ -91,6 +109,18 @@ impl Objects {
             }
             _ => {}
         }
+    }
+
+    /// Looks each template's plan up again, and says whether any size has changed.
+    pub fn resize_templates(&mut self, around: &Surroundings) -> bool {
+        let mut has_changed = false;
+        let templates = self.templates.values_mut();
+        for template in templates.filter(|it| plan_of(&it.object.metadata).is_some()) {
+            let resized = Made::sized(template.object.clone(), around);
+            has_changed |= resized.size != template.size;
+            *template = resized;
+        }
+        has_changed
     }
 
     pub fn remove(&mut self, kind: Kind, name: &Name) {

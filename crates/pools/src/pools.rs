@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use bellows_api::apps::ResourcePlan;
 use bellows_api::osgym::ClaimPhase;
 use bellows_model::{Forecast, Host, Key, Name, Time};
 
 use crate::manifests::{Network, Shield};
 use crate::objects::created;
 use crate::round::Round;
+use crate::sizing::Sizing;
 use crate::space::{Arrival, Space};
-use crate::{Failure, Job, Kind, Seen};
+use crate::{Failure, Job, Kind, PlanSight, Seen};
 
 /// A claim that is first seen later than this after its creation is timed from its creation.
 const WATCH_DELAY: Duration = Duration::from_secs(2);
@@ -22,6 +24,8 @@ pub struct Settings {
     pub network: Option<Network>,
     /// Makes the names of sandboxes differ from those that another leader gave.
     pub seed: u64,
+    /// The ceilings and default requests of resource plans.
+    pub plans: bellows_apps::Settings,
 }
 
 /// Whether KubeVirt's objects can be seen.
@@ -68,6 +72,7 @@ pub(crate) struct Surroundings {
     pub shield: Option<Shield>,
     /// Why NetworkPolicies cannot be seen.
     pub shield_trouble: Option<String>,
+    pub sizing: Sizing,
     hosts: BTreeMap<Name, Host>,
 }
 
@@ -103,7 +108,8 @@ impl Pools {
     pub fn apply(&mut self, namespace: &Name, seen: Seen, now: Time) {
         self.counter += 1;
         let order = self.counter;
-        let space = self.stir(namespace);
+        self.stirred.insert(namespace.clone());
+        let space = self.spaces.entry(namespace.clone()).or_default();
         let (kind, name, version) = seen.identity();
         space.ledger.observe(&(kind, name.into()), Some(version));
         if let Seen::Claim(claim) = &seen
@@ -114,7 +120,7 @@ impl Pools {
             let arrival = Arrival { order, at, ..Arrival::default() };
             space.memory.arrivals.entry(claim.metadata.uid.clone()).or_insert(arrival);
         }
-        space.objects.apply(seen);
+        space.objects.apply(seen, &self.around);
     }
 
     /// Forgets an object that was deleted.
@@ -163,6 +169,21 @@ impl Pools {
         }
     }
 
+    /// Takes a resource plan that is new or has changed.
+    pub fn set_plan(&mut self, plan: ResourcePlan) {
+        self.around.sizing.set(plan);
+    }
+
+    /// Forgets a resource plan that was deleted.
+    pub fn remove_plan(&mut self, name: &str) {
+        self.around.sizing.remove(name);
+    }
+
+    /// Takes how well resource plans can be seen. Sizes stay as they are until that is current.
+    pub fn set_plan_sight(&mut self, sight: PlanSight) {
+        self.around.sizing.see(sight);
+    }
+
     /// Takes the answer to a job: nothing, or the step that failed and how.
     pub fn answer(&mut self, job: &Job, failure: Option<&(usize, Failure)>, now: Time) {
         self.stir(&job.namespace).ledger.close(job.id, failure, now);
@@ -174,6 +195,13 @@ impl Pools {
             let addresses = self.around.hosts.values().flat_map(|host| &host.addresses);
             let network = self.around.settings.network.as_ref();
             self.around.shield = network.map(|network| Shield::new(network, addresses));
+        }
+        if self.around.sizing.refresh() {
+            for (namespace, space) in &mut self.spaces {
+                if space.objects.resize_templates(&self.around) {
+                    self.stirred.insert(namespace.clone());
+                }
+            }
         }
         let (mut plan, stirred) = (Plan::default(), std::mem::take(&mut self.stirred));
         self.spaces.retain(|namespace, space| {

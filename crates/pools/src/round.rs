@@ -124,6 +124,7 @@ impl<'a> Round<'a> {
     fn template(&self, name: &str) -> Result<&'a Made<Template>, Why> {
         let template = self.objects.templates.get(name);
         let template = template.ok_or_else(|| Why::TemplateMissing(name.to_owned()))?;
+        template.size.as_ref().map_err(Why::clone)?;
         template.flaw.clone().map_or(Ok(template), |flaw| Err(Why::InvalidTemplate(flaw)))
     }
 

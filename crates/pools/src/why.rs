@@ -17,6 +17,10 @@ pub enum Why {
     Resized { from: u32, to: u32, demand: u32, spares: u32 },
     TemplateMissing(String),
     InvalidTemplate(String),
+    PlanNotFound(String),
+    InvalidPlan(String),
+    PlanUnread(String),
+    PlanUnseen { plan: String, trouble: String },
     KubeVirtMissing,
     KubeVirtUnseen(String),
     RuntimeClassMissing(String),
@@ -42,8 +46,11 @@ impl Why {
             Self::Resized { .. } => "Resized",
             Self::TemplateMissing(_) => "TemplateMissing",
             Self::InvalidTemplate(_) => "InvalidTemplate",
+            Self::PlanNotFound(_) => "PlanNotFound",
+            Self::InvalidPlan(_) => "InvalidPlan",
+            Self::PlanUnread(_) => "PlanUnread",
             Self::KubeVirtMissing => "KubeVirtMissing",
-            Self::KubeVirtUnseen(_) => "FailedWatch",
+            Self::KubeVirtUnseen(_) | Self::PlanUnseen { .. } => "FailedWatch",
             Self::RuntimeClassMissing(_) => "RuntimeClassMissing",
             Self::NotCreated(_) => "FailedCreate",
             Self::Unshielded(_) => "FailedNetworkPolicy",
@@ -97,6 +104,11 @@ impl fmt::Display for Why {
                 )
             }
             Self::InvalidTemplate(flaw) => write!(f, "spec.vmTemplate.{flaw}"),
+            Self::PlanNotFound(problem) | Self::InvalidPlan(problem) => write!(f, "{problem}"),
+            Self::PlanUnread(plan) => write!(f, "the plan {plan} is being read"),
+            Self::PlanUnseen { plan, trouble } => {
+                write!(f, "the plan {plan} cannot be read: {trouble}")
+            }
             Self::KubeVirtMissing => write!(
                 f,
                 "KubeVirt is not installed; install it, or set runtime: gvisor or pod.plain: true \

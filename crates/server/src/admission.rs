@@ -10,6 +10,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 
+use bellows_api::apps::PLAN_ANNOTATION;
 use bellows_api::osgym::{ClaimSpec, PoolSpec, TemplateSpec, VmTemplate};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -113,6 +114,9 @@ fn judge(
         check_tolerations(template)?;
         privileges::check(before, template, leave)?;
         amounts::check(template)?;
+        if metadata["annotations"][PLAN_ANNOTATION].is_string() {
+            check_planned(before, template)?;
+        }
     }
     let object = json!({"apiVersion": old["apiVersion"], "kind": old["kind"], "metadata": metadata, "spec": spec});
     Ok(Admitted { object, spec: after, before })
@@ -156,6 +160,17 @@ fn drop_nulls(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(drop_nulls),
         _ => {}
     }
+}
+
+/// Under a plan these fields size nothing, so lowering them would only free the tenant's limits.
+fn check_planned(before: Option<&VmTemplate>, after: &VmTemplate) -> Result<()> {
+    if before.is_some_and(|it| it.cpu_cores == after.cpu_cores && it.memory == after.memory) {
+        return Ok(());
+    }
+    Err(Refusal::forbidden(format!(
+        "spec.vmTemplate: an administrator has sized this template with {PLAN_ANNOTATION}; leave \
+         cpuCores and memory as they are, or create another template"
+    )))
 }
 
 /// Like probes they are free-form, and deep nesting could not be read again.

@@ -3,8 +3,29 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Runtime, ShutdownPolicy};
+use super::{Runtime, ShutdownPolicy, VmTemplate};
 use crate::Timestamp;
+use crate::apps::Amounts;
+
+/// What a sandbox was made from. It does not follow later edits of its template or plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SandboxSpec {
+    /// The virtual machine or pod.
+    pub vm_template: VmTemplate,
+    /// The size from the plan that its template named. cpuCores and memory then show the limits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<PlannedSize>,
+}
+
+/// What a ResourcePlan gave a sandbox.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PlannedSize {
+    /// The most that it may use.
+    pub limits: Amounts,
+    /// What is reserved for it.
+    pub requests: Amounts,
+}
 
 /// How a sandbox is doing, and whose it is. Every write of it is a compare-and-swap.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::PodOptions;
 use crate::FreeForm;
 
-/// The spec of a template, and of each sandbox that is made from it.
+/// What sandboxes are made from. A ResourcePlan that the annotation bellows.dev/plan names replaces
+/// cpuCores and memory.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TemplateSpec {

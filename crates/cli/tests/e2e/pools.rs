@@ -3,6 +3,7 @@
 mod crowd;
 mod examples;
 mod lifetimes;
+mod plans;
 mod sizes;
 mod story;
 mod troubles;
@@ -37,7 +38,7 @@ fn kubectl_command(cluster: &Cluster) -> Command {
 }
 
 /// Runs kubectl, which must not even warn, and gives its lines with single spaces.
-async fn kubectl(cluster: &Cluster, arguments: &[&str]) -> Vec<String> {
+pub async fn kubectl(cluster: &Cluster, arguments: &[&str]) -> Vec<String> {
     let cache = tempfile::tempdir().expect("a scratch folder");
     let mut command = kubectl_command(cluster);
     let output = command.env("KUBECACHEDIR", cache.path()).args(arguments).output();
@@ -83,7 +84,7 @@ async fn await_sandbox(cluster: &Cluster, claim: &str) -> String {
     text(&status["sandbox"]["name"]).to_owned()
 }
 
-async fn await_gone(cluster: &Cluster, kind: Kind, name: &str) {
+pub async fn await_gone(cluster: &Cluster, kind: Kind, name: &str) {
     eventually(&format!("{name} is gone"), async || cluster.get(kind, name).await.is_null()).await;
 }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use bellows_ingest::{read, read_addresses, read_metadata, read_part};
 use bellows_model::{Host, Key, Object};
 use bellows_nodes::NodeRules;
-use bellows_pools::{Kind, Seen};
+use bellows_pools::{Kind, Seen, plan_of};
+use tokio::sync::watch;
 
 use super::World;
 use crate::watch::Keeper;
@@ -36,13 +37,38 @@ impl Keeper for Objects {
     fn apply(&mut self, json: &str) -> Result<(Key, String), String> {
         let (key, version) = read_metadata(json).map_err(|error| error.to_string())?;
         let seen = self.read(json).map_err(|error| error.to_string())?;
-        self.world.is_needed.send_if_modified(|is_needed| !std::mem::replace(is_needed, true));
+        open(&self.world.is_needed);
+        if matches!(&seen, Seen::Template(it) if plan_of(&it.metadata).is_some()) {
+            open(&self.world.needs_plans);
+        }
         self.world.change(|pools, now| pools.apply(&key.namespace, seen, now));
         Ok((key, version))
     }
 
     fn remove(&mut self, key: &Key) {
         self.world.change(|pools, _| pools.remove(self.kind, key));
+    }
+}
+
+fn open(gate: &watch::Sender<bool>) {
+    gate.send_if_modified(|is_open| !std::mem::replace(is_open, true));
+}
+
+/// Keeps the resource plans.
+pub struct Plans(pub Arc<World>);
+
+impl Keeper for Plans {
+    const LOSS: &'static str = "sandbox templates can name only the built-in plans";
+
+    fn apply(&mut self, json: &str) -> Result<(Key, String), String> {
+        let identity = read_metadata(json).map_err(|error| error.to_string())?;
+        let plan = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        self.0.change(|pools, _| pools.set_plan(plan));
+        Ok(identity)
+    }
+
+    fn remove(&mut self, key: &Key) {
+        self.0.change(|pools, _| pools.remove_plan(&key.name));
     }
 }
 

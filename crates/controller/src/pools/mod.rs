@@ -66,6 +66,8 @@ struct World {
     stirred: Notify,
     /// Whether there has been an object. Until then, no part or node is watched.
     is_needed: watch::Sender<bool>,
+    /// Whether a template has named a resource plan. Until then, those are not watched.
+    needs_plans: watch::Sender<bool>,
     binds: Semaphore,
     others: Semaphore,
     checks: Checks,
@@ -79,13 +81,17 @@ pub async fn serve(api: Api, options: &Options, board: Arc<Board>, engine: Optio
         return std::future::pending().await;
     }
     let mut tasks = JoinSet::new();
-    let settings =
-        Settings { network: options.sandbox_network.clone(), seed: options.settings.seed };
+    let settings = Settings {
+        network: options.sandbox_network.clone(),
+        seed: options.settings.seed,
+        plans: options.apps.clone(),
+    };
     let world = Arc::new(World {
         pools: Mutex::new(Pools::new(settings)),
         clock: Mutex::new(Clock::new()),
         stirred: Notify::new(),
         is_needed: watch::Sender::new(false),
+        needs_plans: watch::Sender::new(false),
         binds: Semaphore::new(BINDS_AT_ONCE),
         others: Semaphore::new(OTHERS_AT_ONCE),
         checks: Checks::new(),
@@ -165,6 +171,7 @@ impl World {
         }
         pools.set_hypervisor(views.hypervisor());
         pools.set_shield_trouble(views.shield_trouble());
+        pools.set_plan_sight(views.plan_sight());
         let plan = pools.plan(now);
         self.board.pools().show(pools.gauges());
         Some((plan, pools.due()))

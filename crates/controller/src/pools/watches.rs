@@ -2,26 +2,27 @@
 
 use std::sync::Arc;
 
-use bellows_api::osgym;
+use bellows_api::{apps, osgym};
 use bellows_engine::Sight;
-use bellows_pools::{Hypervisor, Kind};
+use bellows_pools::{Hypervisor, Kind, PlanSight};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-use super::keepers::{Hosts, Objects};
+use super::keepers::{Hosts, Objects, Plans};
 use super::{World, resource};
 use crate::Options;
 use crate::api::Resource;
 use crate::watch::{View, follow_objects, follow_once_open};
 
 /// How well each kind is seen.
-#[derive(Default)]
 pub(super) struct Views {
     /// Those without which nothing is done.
     vital: Vec<View>,
     kubevirt: Vec<View>,
     /// Vital too, but a role that forbids it stops only new sandboxes.
     policies: Option<View>,
+    /// Only templates that name a plan depend on this one.
+    plans: View,
 }
 
 pub(super) fn start_watches(
@@ -29,7 +30,10 @@ pub(super) fn start_watches(
     options: &Options,
     tasks: &mut JoinSet<()>,
 ) -> Views {
-    let mut views = Views::default();
+    let plans = View::new(Resource::custom(apps::PLANS));
+    let gate = world.needs_plans.subscribe();
+    tasks.spawn(follow_once_open(world.api.clone(), plans.clone(), Plans(world.clone()), gate));
+    let mut views = Views { vital: Vec::new(), kubevirt: Vec::new(), policies: None, plans };
     let keeper = |kind| Objects { world: world.clone(), kind };
     let pools = View::new(resource(Kind::Pool));
     tasks.spawn(follow_objects(world.api.clone(), pools.clone(), keeper(Kind::Pool)));
@@ -65,7 +69,8 @@ pub(super) fn start_watches(
 
 impl Views {
     pub fn subscribe(&self) -> Vec<watch::Receiver<Sight>> {
-        self.vital.iter().chain(&self.kubevirt).chain(&self.policies).map(View::subscribe).collect()
+        let others = self.kubevirt.iter().chain(&self.policies).chain([&self.plans]);
+        self.vital.iter().chain(others).map(View::subscribe).collect()
     }
 
     pub fn are_current(&self) -> bool {
@@ -75,6 +80,16 @@ impl Views {
 
     pub fn shield_trouble(&self) -> Option<String> {
         self.policies.as_ref()?.check().err()
+    }
+
+    pub fn plan_sight(&self) -> PlanSight {
+        let trouble = || self.plans.check().err().unwrap_or_default();
+        match self.plans.sight() {
+            Sight::Live | Sight::Absent => PlanSight::Seen,
+            Sight::Listing => PlanSight::Listing,
+            Sight::Stale(_) => PlanSight::Stale(trouble()),
+            Sight::Forbidden => PlanSight::Forbidden(trouble()),
+        }
     }
 
     pub fn hypervisor(&self) -> Hypervisor {

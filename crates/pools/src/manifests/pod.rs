@@ -75,10 +75,6 @@ pub(super) fn pod(sandbox: &Sandbox) -> Value {
 
 fn container(sandbox: &Sandbox, mounts: Vec<Value>) -> Value {
     let template = &sandbox.spec.vm_template;
-    let mut amounts = json!({"cpu": template.cpu_cores.to_string(), "memory": template.memory});
-    if let Some(gpus) = gpus(template) {
-        amounts[keys::NVIDIA_GPU] = gpus.to_string().into();
-    }
     let variables = template.pod.iter().flat_map(|options| &options.env);
     let mut container = json!({
         "name": "sandbox",
@@ -86,13 +82,28 @@ fn container(sandbox: &Sandbox, mounts: Vec<Value>) -> Value {
         "imagePullPolicy": template.image_pull_policy.unwrap_or_default(),
         "command": template.command,
         "env": variables.map(variable).collect::<Value>(),
-        "resources": {"requests": amounts, "limits": amounts},
+        "resources": resources(sandbox),
         "volumeMounts": mounts,
         // Raw sockets could forge the addresses that a NetworkPolicy goes by.
         "securityContext": {"capabilities": {"drop": ["NET_RAW"]}},
     });
     add_probes(&mut container, sandbox);
     container
+}
+
+fn resources(sandbox: &Sandbox) -> Value {
+    let template = &sandbox.spec.vm_template;
+    let amounts = json!({"cpu": template.cpu_cores.to_string(), "memory": template.memory});
+    let mut resources = match &sandbox.spec.size {
+        Some(size) => json!(size),
+        None => json!({"requests": amounts, "limits": amounts}),
+    };
+    if let Some(gpus) = gpus(template) {
+        for side in ["requests", "limits"] {
+            resources[side][keys::NVIDIA_GPU] = gpus.to_string().into();
+        }
+    }
+    resources
 }
 
 fn variable(Variable { name, value, secret_key_ref, config_map_key_ref }: &Variable) -> Value {

@@ -21,6 +21,11 @@ pub(super) fn virtual_machine(sandbox: &Sandbox) -> Value {
         // Where the cluster's default is to migrate, KubeVirt would refuse to evict an idle one.
         "evictionStrategy": "None",
     });
+    if let Some(size) = &sandbox.spec.size {
+        spec["domain"]["resources"] = json!(size);
+        // The guest would otherwise get only what is requested.
+        spec["domain"]["memory"] = json!({"guest": template.memory});
+    }
     add_probes(&mut spec, sandbox);
     let metadata = json!({"labels": labels(sandbox), "annotations": annotations});
     json!({

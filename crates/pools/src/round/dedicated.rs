@@ -44,7 +44,7 @@ impl Round<'_> {
         if !arrival.stillbirths.allow(&template.digest, &mut self.desk.alarm) {
             return None;
         }
-        let (name, manifest) = dedicated_sandbox(claim, &template.object);
+        let (name, manifest) = dedicated_sandbox(claim, template);
         let sandbox = (Kind::Sandbox, name);
         let refusal = self.desk.ledger.refusal(&sandbox).map(|it| Why::NotCreated(it.to_owned()));
         if self.desk.takes(&sandbox) {

@@ -100,6 +100,10 @@ impl<'a> Round<'a> {
         if matches!(why, Why::TemplateMissing(_)) && self.desk.is_new(&pool.metadata) {
             return None;
         }
+        // A new leader is about to know the plan.
+        if matches!(why, Why::PlanUnread(_)) {
+            return None;
+        }
         let before = &pool.status.conditions;
         let is_news = !before.iter().any(|condition| condition.reason == why.name());
         let status = PoolStatus {

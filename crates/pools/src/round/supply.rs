@@ -128,7 +128,7 @@ impl<'a> Round<'a> {
                     break;
                 }
                 let seed = (self.around.settings.seed, self.desk.next_number());
-                let (sandbox, manifest) = pooled_sandbox(name, &template.object, &seed);
+                let (sandbox, manifest) = pooled_sandbox(name, template, &seed);
                 let (create, intent) =
                     (Step::Create(Kind::Sandbox, manifest), Intent::Supply(name.clone()));
                 self.desk.hand_in(Draft::default().write(

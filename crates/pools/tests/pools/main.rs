@@ -6,6 +6,7 @@ mod drains;
 mod edits;
 mod lifetimes;
 mod machines;
+mod plans;
 mod races;
 mod release;
 mod sizes;

@@ -128,7 +128,8 @@ impl World {
         }
         self.shown_until.clear();
         self.counter += 1;
-        self.pools = Pools::new(Settings { network: Some(Network::default()), seed: self.counter });
+        let (network, seed) = (Some(Network::default()), self.counter);
+        self.pools = Pools::new(Settings { network, seed, ..Settings::default() });
         for node in NODES {
             self.show_node(node);
         }

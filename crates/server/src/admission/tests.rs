@@ -214,3 +214,20 @@ fn an_echo_of_an_object_keeps_its_version_and_writes_no_status() {
     let erasure = json!({"metadata": {"labels": {"bellows.dev/a": null}}});
     assert_eq!(patched(&old, &erasure).unwrap_err().status, 403);
 }
+
+#[test]
+fn a_tenant_can_neither_name_a_plan_nor_change_what_one_has_sized() {
+    let naming = |plan| json!({"metadata": {"annotations": {"bellows.dev/plan": plan}}});
+    let mut planned = created(&json!({}), &[]).unwrap();
+    assert_eq!(created(&naming(json!("4C4G")), &Privilege::ALL).unwrap_err().status, 403);
+    assert_eq!(patched(&planned, &naming(json!("4C4G"))).unwrap_err().status, 403);
+    let size = json!({"spec": {"size": {"limits": {"cpu": 48}, "requests": {}}}});
+    assert!(created(&size, &[]).unwrap_err().message.contains("no such field"));
+
+    json_patch::merge(&mut planned, &naming(json!("4C1G")));
+    let lowered = [json!({"cpuCores": 1}), json!({"memory": "1Mi"})].map(|it| machine(&it));
+    for change in [naming(json!("4C4G")), naming(Value::Null)].iter().chain(&lowered) {
+        assert_eq!(patched(&planned, change).unwrap_err().status, 403, "{change}");
+    }
+    patched(&planned, &machine(&json!({"containerDiskImage": "next"}))).unwrap();
+}

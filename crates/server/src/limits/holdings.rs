@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use bellows_api::apps::PLAN_ANNOTATION;
 use bellows_api::osgym::{
     CLAIMS, Claim, ClaimPhase, DEDICATED_LABEL, POOL_LABEL, POOLS, Pool, SANDBOXES, Sandbox,
     TEMPLATES, Template,
@@ -41,6 +42,12 @@ impl Holdings {
     pub fn check(&self, limits: &Limits, namespace: &Name, name: &str, spec: &Spec) -> Result<()> {
         let mut changed = self.0.get(namespace).cloned().unwrap_or_default();
         changed.put(name, spec);
+        if let Some(template) = self.0.get(namespace).and_then(|it| it.more_of_planned(&changed)) {
+            return Err(Refusal::forbidden(format!(
+                "an administrator has sized the template {template} with {PLAN_ANNOTATION}, which \
+                 a tenant's limits cannot count; ask them for more sandboxes, or use another template"
+            )));
+        }
         let others =
             self.0.iter().filter(|(other, _)| *other != namespace).map(|(_, it)| it.usage());
         let before = sum(self.0.values().map(Inventory::usage));
@@ -83,6 +90,9 @@ async fn inventory(cluster: &Cluster, namespace: &Name) -> Result<Inventory> {
 
     let mut inventory = Inventory::default();
     for Template { metadata, spec, .. } in templates {
+        if metadata.annotations.contains_key(PLAN_ANNOTATION) {
+            inventory.planned.insert(metadata.name.clone());
+        }
         inventory.put(&metadata.name, &Spec::Template(Box::new(spec.vm_template)));
     }
     for Pool { metadata, spec, .. } in pools {
@@ -102,4 +112,40 @@ async fn inventory(cluster: &Cluster, namespace: &Name) -> Result<Inventory> {
         inventory.sandboxes.entry(owner).or_default().push(size_of(&spec.vm_template));
     }
     Ok(inventory)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_tenant_gets_no_further_sandbox_of_a_template_that_a_plan_sizes() {
+        let pool = |template: &str, replicas: u32| {
+            let spec = json!({"replicas": replicas, "sandboxTemplateRef": {"name": template}});
+            Spec::Pool(from_value(spec).unwrap())
+        };
+        let claim = |pool: &str| {
+            let spec = json!({"warmpool": pool, "sandboxTemplateRef": {"name": "sized"}});
+            Spec::Claim(from_value(spec).unwrap())
+        };
+        let mut inventory = Inventory { planned: ["sized".into()].into(), ..Inventory::default() };
+        inventory.put("old", &pool("sized", 2));
+        inventory.put("other", &pool("free", 2));
+        let namespace = Name::new("a").unwrap();
+        let holdings = Holdings([(namespace.clone(), inventory)].into());
+        for (name, spec, is_allowed) in [
+            ("old", pool("sized", 3), false),
+            ("new", pool("sized", 1), false),
+            ("other", pool("sized", 2), false),
+            ("alone", claim("none"), false),
+            ("pooled", claim("old"), true),
+            ("old", pool("sized", 1), true),
+            ("other", pool("free", 3), true),
+        ] {
+            let verdict = holdings.check(&Limits::default(), &namespace, name, &spec);
+            assert_eq!(verdict.is_ok(), is_allowed, "{name}: {spec:?}");
+        }
+    }
 }

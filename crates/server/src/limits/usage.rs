@@ -1,6 +1,6 @@
 //! The most that a namespace's objects can come to use, with no further request.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bellows_api::osgym::{ClaimSpec, NO_POOL, PoolSpec, VmTemplate};
 use bellows_model::Quantity;
@@ -61,6 +61,8 @@ pub enum Owner {
 #[derive(Clone, Debug, Default)]
 pub struct Inventory {
     pub templates: BTreeMap<String, Amounts>,
+    /// The templates that an administrator has sized with a plan, whose amounts are unknown here.
+    pub planned: BTreeSet<String>,
     /// How many sandboxes each may have, and of which template.
     pub demands: BTreeMap<Owner, (u32, String)>,
     pub sandboxes: BTreeMap<Owner, Vec<Amounts>>,
@@ -84,6 +86,20 @@ impl Inventory {
             ),
         };
         self.demands.insert(owner, (count, template.name.clone()));
+    }
+
+    /// The template with a plan of which `changed` asks for more sandboxes than this does.
+    pub fn more_of_planned(&self, changed: &Self) -> Option<String> {
+        let had = |owner, template: &String| {
+            self.demands
+                .get(owner)
+                .filter(|(_, old)| old == template)
+                .map_or(0, |(count, _)| *count)
+        };
+        let mut raised = changed.demands.iter().filter(|(owner, (count, template))| {
+            self.planned.contains(template) && *count > had(*owner, template)
+        });
+        raised.next().map(|(_, (_, template))| template.clone())
     }
 
     pub fn usage(&self) -> Amounts {

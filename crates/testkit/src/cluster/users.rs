@@ -99,6 +99,23 @@ impl Rights {
             .with(rule("networking.k8s.io", "networkpolicies", "list watch get create patch"))
             .with(rule("kubevirt.io", "virtualmachines", "list watch get create delete"))
             .with(rule("kubevirt.io", "virtualmachineinstances", "list watch get delete"))
+            .with(rule("bellows.dev", "resourceplans", "list watch"))
+    }
+
+    /// What the operator of BkApps needs.
+    pub fn apps() -> Self {
+        let statuses = "resourceplans/status addontemplates/status addonservices/status";
+        let manage = "list watch get create patch delete";
+        Self::default()
+            .with(rule("paas.bk.tencent.com", "bkapps", "list watch get"))
+            .with(rule("paas.bk.tencent.com", "bkapps/status", "update"))
+            .with(rule("bellows.dev", "resourceplans addontemplates addonservices", "list watch"))
+            .with(rule("bellows.dev", statuses, "update"))
+            .with(rule("", "secrets services", manage))
+            .with(rule("apps", "deployments", manage))
+            .with(rule("bellows.dev", "autoscalers", manage))
+            .with(rule("", "pods", "list watch get create delete"))
+            .with(rule("", "events", "create"))
     }
 
     /// What the Fleet API needs.

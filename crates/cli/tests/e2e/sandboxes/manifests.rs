@@ -138,7 +138,13 @@ fn vms() -> Vec<Value> {
     for (field, value) in options {
         templates.extend(templates.clone().into_iter().map(|it| it.set(field, value.clone())));
     }
-    templates.into_iter().map(|template| runner(&sandbox(template))).collect()
+    let mut planned = sandbox(template("box").runtime("kubevirt"));
+    let size = json!({"limits": {"cpu": "1", "memory": "1Gi"}, "requests": {"cpu": "200m"}});
+    planned.spec.size = serde_json::from_value(size).unwrap();
+    std::iter::once(planned)
+        .chain(templates.into_iter().map(sandbox))
+        .map(|it| runner(&it))
+        .collect()
 }
 
 #[tokio::test]

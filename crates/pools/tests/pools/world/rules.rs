@@ -36,6 +36,17 @@ fn is_intact(sandbox: &Value, store: &Store) -> bool {
     })
 }
 
+/// Whether a sandbox's spec is a template's, apart from the size that a plan gave it.
+fn is_made_from(sandbox: &Value, template: &Value) -> bool {
+    let mut machine = sandbox["vmTemplate"].clone();
+    if !sandbox["size"].is_null() {
+        for field in ["cpuCores", "memory"] {
+            machine[field] = template["vmTemplate"][field].clone();
+        }
+    }
+    machine == template["vmTemplate"]
+}
+
 impl Watchdog {
     /// Takes a change by anybody.
     pub fn remember(&mut self, change: &Change) {
@@ -84,7 +95,7 @@ impl Watchdog {
         let claim = store.get(Claim, text(&new["name"])).filter(|it| new["uid"] == uid(it));
         let is_too_old = |claim: &Value| {
             let allowed = &self.specs[template_of(claim)][self.outdated[uid(claim)]..];
-            !allowed.contains(&after["spec"])
+            !allowed.iter().any(|template| is_made_from(&after["spec"], template))
         };
         if !old.is_null() {
             Some("a sandbox was bound twice")
