@@ -20,6 +20,7 @@ pub mod keys;
 mod legacy;
 mod links;
 mod merge;
+pub mod operator;
 mod origin;
 mod part;
 mod plain;

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 pub use self::ignored::ignored;
 use self::pod::{Main, Shared};
+pub(crate) use self::secrets::{TLS_NAME, fallback_name};
 use crate::check::{check, dns_label};
 use crate::origin::Trail;
 use crate::sizing::{Mention, Sizing};
@@ -88,7 +89,7 @@ fn hook_pod(
 ) -> Result<Value, Problem> {
     let app = shared.app;
     let id = deploy_id(app);
-    dns_label(&id.replace('.', "-")).map_err(|message| {
+    id.split('.').try_for_each(dns_label).map_err(|message| {
         Problem::in_annotation(keys::DEPLOY_ID, format!("it ends the hook's name, and {message}"))
     })?;
     let name = format!("pre-rel-{}-{id}", app.metadata.name);

@@ -8,10 +8,12 @@
 //!                                                                         /metrics, /health-check
 //! replicas: a task for each Autoscaler --Forecast--> the engine
 //! pools: watches of their own --jobs--> sandboxes and claims; --Forecast--> the engine
+//! apps: watches of their own --jobs--> Secrets, hooks and workloads
 //! lease --deadline--> the fence that every write and every order must pass
 //! ```
 
 mod api;
+mod apps;
 mod calls;
 mod cleanup;
 mod clock;

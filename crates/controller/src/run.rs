@@ -22,7 +22,7 @@ use crate::priorities::{PRIORITY_CONFIG_MAP, PriorityReader};
 use crate::report::{Board, ConfigMaps, Notifier, listen, write_statuses};
 use crate::store::Store;
 use crate::watch::{follow_config_map, follow_kinds};
-use crate::{Error, Options, driver, pools, replicas};
+use crate::{Error, Options, apps, driver, pools, replicas};
 
 /// How long each of the last steps may take. With the engine's 20 s they fit a pod's usual 30 s.
 const PARTING_DEADLINE: Duration = Duration::from_secs(3);
@@ -126,9 +126,11 @@ impl Leader {
         let engine = provider.is_some().then(|| self.inbox.clone());
         let pools =
             pools::serve(self.api.clone(), &self.options, self.board.clone(), engine.clone());
+        let apps = apps::serve(self.api.clone(), &self.options);
         let replicas = replicas::serve(self.api.clone(), &self.options, self.board.clone(), engine);
         tokio::select! {
             ended = self.scale_nodes(provider, inputs) => ended,
+            () = apps => Err(Error::failed("the controller of apps crashed")),
             () = pools => Err(Error::failed("the controller of pools crashed")),
             () = replicas => Err(Error::failed("the controller of Autoscalers crashed")),
         }

@@ -14,7 +14,7 @@ use crate::credentials::docker_config;
 use crate::digest::digest;
 use crate::{Binding, Credentials, Problem, Reason, Secret, keys};
 
-const TLS_NAME: &str = "bkapp-addons-certs";
+pub(crate) const TLS_NAME: &str = "bkapp-addons-certs";
 const TLS_FOLDER: &str = "/opt/blueking/bkapp-addons-certs";
 /// The key of the variable that holds each file's path.
 const TLS_VARIABLES: [(&str, &str); 3] =
@@ -90,7 +90,7 @@ fn files(
 ) -> Result<Value, Problem> {
     let service = &binding.service;
     let (usual, folder) = (format!("{TLS_NAME}-{service}"), format!("{TLS_FOLDER}/{service}"));
-    let name = if is_taken(&usual) { format!("{}--{usual}", app.metadata.name) } else { usual };
+    let name = if is_taken(&usual) { fallback_name(app, &usual) } else { usual };
     let files = tls.tls_files();
     for (file, key) in TLS_VARIABLES {
         if files.iter().any(|(present, _)| *present == file) {
@@ -106,6 +106,11 @@ fn files(
     };
     shared.mount(&mount, &binding.field)?;
     Ok(of_instance(secret(app, &name, "Opaque", files), binding))
+}
+
+/// The name of an app's TLS Secret where the usual one is another's.
+pub(crate) fn fallback_name(app: &BkApp, usual: &str) -> String {
+    format!("{}--{usual}", app.metadata.name)
 }
 
 #[derive(Default)]

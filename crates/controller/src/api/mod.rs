@@ -36,6 +36,15 @@ const PAGE_DEADLINE: Duration = Duration::from_secs(60);
 /// A page of pods is a megabyte or two, and is the largest thing held at once.
 const PAGE_SIZE: u32 = 250;
 
+const JSON: &str = "application/json";
+const NOTHING: Payload = Payload { format: JSON, json: Vec::new() };
+
+/// The body of a request.
+struct Payload {
+    format: &'static str,
+    json: Vec<u8>,
+}
+
 /// How often a read, change and write is tried while other writers get in between.
 pub const CONFLICT_TRIES: usize = 6;
 
@@ -80,7 +89,7 @@ impl Api {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
-        parse(&self.call(Method::GET, path, Vec::new(), self.deadline).await?)
+        parse(&self.call(Method::GET, path, NOTHING, self.deadline).await?)
     }
 
     /// Like [`Self::get`], for an object that need not exist.
@@ -99,8 +108,26 @@ impl Api {
         path: &str,
         body: &impl Serialize,
     ) -> Result<T, ApiError> {
-        let body = serde_json::to_vec(body).map_err(ApiError::malformed)?;
-        parse(&self.call(method, path, body, self.deadline).await?)
+        let json = serde_json::to_vec(body).map_err(ApiError::malformed)?;
+        let format = match (&method, json.first()) {
+            (&Method::PATCH, Some(b'[')) => "application/json-patch+json",
+            (&Method::PATCH, _) => "application/merge-patch+json",
+            _ => JSON,
+        };
+        parse(&self.call(method, path, Payload { format, json }, self.deadline).await?)
+    }
+
+    /// Applies an object on the server, and takes its fields from whoever has changed them.
+    pub async fn apply<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        manager: &str,
+        object: &impl Serialize,
+    ) -> Result<T, ApiError> {
+        let json = serde_json::to_vec(object).map_err(ApiError::malformed)?;
+        let payload = Payload { format: "application/apply-patch+yaml", json };
+        let path = format!("{path}?force=true&fieldManager={}", encode(manager));
+        parse(&self.call(Method::PATCH, &path, payload, self.deadline).await?)
     }
 
     /// Like [`Self::exchange`], where the reply is of no interest.
@@ -125,7 +152,7 @@ impl Api {
     /// Reads one page of a list from the store. `token` is empty for the first.
     pub async fn page(&self, query: &Query, token: &str) -> Result<PageText, ApiError> {
         let path = query.with(&format!("limit={PAGE_SIZE}&continue={}", encode(token)));
-        self.call(Method::GET, &path, Vec::new(), PAGE_DEADLINE).await.map(PageText)
+        self.call(Method::GET, &path, NOTHING, PAGE_DEADLINE).await.map(PageText)
     }
 
     /// Shows every object of a list to `visit`, as JSON.
@@ -148,7 +175,7 @@ impl Api {
 
     /// Opens a stream. The caller sets the deadline for reading it.
     pub async fn stream(&self, path: &str) -> Result<Body, ApiError> {
-        let opening = self.send(Method::GET, path, Vec::new());
+        let opening = self.send(Method::GET, path, NOTHING);
         timeout(self.deadline, opening).await.map_err(|_| self.silent(self.deadline))?
     }
 
@@ -172,7 +199,7 @@ impl Api {
         &self,
         method: Method,
         path: &str,
-        body: Vec<u8>,
+        body: Payload,
         deadline: Duration,
     ) -> Result<Vec<u8>, ApiError> {
         match &self.limit {
@@ -187,18 +214,13 @@ impl Api {
         timeout(deadline, call).await.map_err(|_| self.silent(deadline))?
     }
 
-    async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body, ApiError> {
-        let format = match (&method, body.first()) {
-            (&Method::PATCH, Some(b'[')) => "application/json-patch+json",
-            (&Method::PATCH, _) => "application/merge-patch+json",
-            _ => "application/json",
-        };
+    async fn send(&self, method: Method, path: &str, body: Payload) -> Result<Body, ApiError> {
         let request = Request::builder()
             .method(method)
             .uri(path)
-            .header(ACCEPT, "application/json")
-            .header(CONTENT_TYPE, format)
-            .body(Body::from(body))
+            .header(ACCEPT, JSON)
+            .header(CONTENT_TYPE, body.format)
+            .body(Body::from(body.json))
             .map_err(ApiError::malformed)?;
         let sent = self.client.send(request).await;
         let response = sent.map_err(|error| ApiError::transport(&self.server, &error))?;
