@@ -1,5 +1,6 @@
 //! The flags of `bellows run`.
 
+mod apps;
 mod checks;
 mod compound;
 mod draft;
@@ -16,6 +17,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use crate::failure::Failure;
 use crate::logging::Logging;
+pub use apps::AppFlags;
 use draft::Draft;
 pub use spelling::respell;
 use table::Flag;
@@ -37,21 +39,26 @@ pub struct Run {
 impl Run {
     /// Reads what clap matched with the flags of [`declare`].
     pub fn read(matches: &ArgMatches) -> Result<Self, Failure> {
-        let mut draft = Draft::default();
-        for flag in table::all() {
-            let values = matches.get_many::<String>(flag.name).unwrap_or_default();
-            let overridden = if flag.is_repeatable { 0 } else { values.len().saturating_sub(1) };
-            for text in values.skip(overridden) {
-                let shown = quotable(text);
-                let blame = |reason| Failure::usage(format!("--{}={shown}: {reason}", flag.name));
-                flag.apply(&mut draft, text).map_err(blame)?;
-            }
-        }
+        let mut draft = draft_of(table::all(), matches)?;
         let given: Vec<&str> = matches.ids().map(clap::Id::as_str).collect();
         checks::refuse_conflicts(&draft).map_err(Failure::usage)?;
         checks::warn_of_idle_flags(&mut draft, &given);
         Ok(draft.finish())
     }
+}
+
+fn draft_of(flags: impl Iterator<Item = Flag>, matches: &ArgMatches) -> Result<Draft, Failure> {
+    let mut draft = Draft::default();
+    for flag in flags {
+        let values = matches.get_many::<String>(flag.name).unwrap_or_default();
+        let overridden = if flag.is_repeatable { 0 } else { values.len().saturating_sub(1) };
+        for text in values.skip(overridden) {
+            let shown = quotable(text);
+            let blame = |reason| Failure::usage(format!("--{}={shown}: {reason}", flag.name));
+            flag.apply(&mut draft, text).map_err(blame)?;
+        }
+    }
+    Ok(draft)
 }
 
 /// An argument as an error may repeat it. A URL can hold a password before `@` or a token after `?`.

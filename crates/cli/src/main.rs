@@ -4,7 +4,7 @@
 //! arguments --> command --+--> flags, prices --> run --> cloud, controller, server --> logs
 //!                         +--> operate (pause, resume, cleanup) --> controller --> text or JSON
 //!                         +--> keys --> server --> text or JSON
-//!                         +--> offline (crds, migrate), with manifests --> print
+//!                         +--> offline (crds, migrate, render), with manifests --> print
 //! ```
 
 mod command;
@@ -18,6 +18,7 @@ mod offline;
 mod operate;
 mod prices;
 mod print;
+mod render;
 mod run;
 mod suggest;
 mod text;

@@ -5,6 +5,7 @@ use clap::Subcommand;
 use crate::failure::Failure;
 use crate::migrate::Migrate;
 use crate::print::{self, ObjectFormat};
+use crate::render::Render;
 
 #[derive(Debug, Subcommand)]
 pub enum Offline {
@@ -16,6 +17,8 @@ pub enum Offline {
     },
     /// Converts HorizontalPodAutoscalers and KEDA ScaledObjects to Autoscalers
     Migrate(Migrate),
+    /// Prints applications' final manifests, with plans, add-on templates and credentials applied
+    Render(Render),
 }
 
 impl Offline {
@@ -23,6 +26,7 @@ impl Offline {
         match self {
             Self::Crds { output } => print::objects(&bellows_api::crds(), output),
             Self::Migrate(migrate) => migrate.run(),
+            Self::Render(render) => render.run(),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Standard output, and Kubernetes objects as kubectl reads them.
 
+use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 
 use clap::ValueEnum;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::failure::Failure;
 
@@ -24,18 +25,30 @@ pub fn text(text: &str) -> std::io::Result<()> {
     }
 }
 
-pub fn objects(objects: &[Value], format: ObjectFormat) -> Result<(), Failure> {
-    let unprinted = |error: String| Failure::failed(format!("cannot print the result: {error}"));
-    let shown = match format {
-        ObjectFormat::Yaml => as_yaml(objects).map_err(|error| unprinted(error.to_string()))?,
-        ObjectFormat::Json => {
-            format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": objects}))
-        }
-    };
-    text(&shown).map_err(|error| unprinted(error.to_string()))
+pub fn unprinted(error: impl Display) -> Failure {
+    Failure::failed(format!("cannot print the result: {error}"))
+}
+
+pub fn json(value: &impl Serialize) -> Result<(), Failure> {
+    text(&(serde_json::to_string_pretty(value).map_err(unprinted)? + "\n")).map_err(unprinted)
+}
+
+pub fn objects(objects: &[impl Serialize], format: ObjectFormat) -> Result<(), Failure> {
+    match format {
+        ObjectFormat::Yaml => text(&as_yaml(objects).map_err(unprinted)?).map_err(unprinted),
+        ObjectFormat::Json => json(&List { api_version: "v1", items: objects, kind: "List" }),
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct List<'a, T> {
+    api_version: &'a str,
+    items: &'a [T],
+    kind: &'a str,
 }
 
 /// Each document begins with a marker, so that outputs can be joined.
-fn as_yaml(objects: &[Value]) -> Result<String, serde_saphyr::SerializeError> {
+fn as_yaml(objects: &[impl Serialize]) -> Result<String, serde_saphyr::SerializeError> {
     objects.iter().map(|object| Ok(format!("---\n{}", serde_saphyr::to_string(object)?))).collect()
 }

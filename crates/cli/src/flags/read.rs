@@ -155,6 +155,15 @@ pub fn bytes(text: &str) -> Read<u64> {
     or_say(amount.filter(|&bytes| bytes >= 1024), "write 1Ki or more, with its unit, such as 64Gi")
 }
 
+pub fn memory(text: &str) -> Read<i64> {
+    bytes(text).map(|bytes| i64::try_from(bytes).unwrap_or(i64::MAX))
+}
+
+pub fn millicores(text: &str) -> Read<i64> {
+    let amount = text.parse().ok().map(Quantity::millis);
+    or_say(amount.filter(|&millis| millis > 0), "write cores above 0, such as 2 or 500m")
+}
+
 pub fn window(text: &str) -> Read<Window> {
     text.parse::<Window>().map_err(|error| error.to_string())
 }

@@ -1,5 +1,6 @@
 //! Every flag of `bellows run`, once: parsing, `--help` and the manual's test all read this.
 
+pub mod apps;
 mod autoscalers;
 mod consolidation;
 mod fleet;
@@ -39,7 +40,7 @@ pub struct Flag {
 }
 
 /// The flags that have an effect, under their headings.
-pub const SECTIONS: [(&str, &[Flag]); 8] = [
+pub const SECTIONS: [(&str, &[Flag]); 9] = [
     ("Cloud and cluster", operation::FLAGS),
     ("Scale-up", scale_up::FLAGS),
     ("Nodes and failures", health::FLAGS),
@@ -48,6 +49,7 @@ pub const SECTIONS: [(&str, &[Flag]); 8] = [
     ("Autoscalers", autoscalers::FLAGS),
     ("Sandbox pools", pools::FLAGS),
     ("Fleet API", fleet::FLAGS),
+    (apps::HEADING, apps::FLAGS),
 ];
 
 /// The flags that are refused or have no effect.

@@ -10,6 +10,12 @@ use crate::text::last_line;
 /// Web pages put it where a space belongs.
 pub const NO_BREAK_SPACE: char = '\u{a0}';
 
+/// As deep as the JSON reader goes.
+const DEEPEST: usize = 128;
+/// What aliases may add to a file, beyond one value and one byte for each byte that it has.
+const MOST_ALIASED_VALUES: usize = 100_000;
+const MOST_ALIASED_MIB: usize = 64;
+
 pub struct Document {
     pub line: usize,
     pub value: Value,
@@ -63,13 +69,18 @@ fn from_yaml(text: &str) -> Result<Vec<Document>, SyntaxError> {
         legacy_octal_numbers: true,
         emit_comments: false,
         with_snippet: false,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: usize::MAX },
         // A whole cluster may come in one file. Depth and the expansion of aliases stay limited.
         budget: serde_saphyr::budget! {
             max_documents: usize::MAX,
             max_events: usize::MAX,
-            max_nodes: usize::MAX,
-            max_total_scalar_bytes: usize::MAX,
-            max_depth: 128,
+            max_aliases: usize::MAX,
+            max_anchors: usize::MAX,
+            max_merge_keys: usize::MAX,
+            max_recorded_anchor_events: 2 * (text.len() + MOST_ALIASED_VALUES),
+            max_nodes: text.len() + MOST_ALIASED_VALUES,
+            max_total_scalar_bytes: text.len() + (MOST_ALIASED_MIB << 20),
+            max_depth: DEEPEST,
             enforce_alias_anchor_ratio: false,
         },
     };
@@ -86,9 +97,30 @@ fn from_yaml(text: &str) -> Result<Vec<Document>, SyntaxError> {
     Ok(documents.into_iter().map(document).collect())
 }
 
+fn broken_limit(message: &str) -> Option<String> {
+    let has = |words: &[&str]| words.iter().any(|word| message.contains(word));
+    if !has(&["too large or too complex", "recursion limit"]) {
+        None
+    } else if has(&["depth", "recursion", "nest"]) {
+        Some(format!("this nests deeper than the limit of {DEEPEST} levels; flatten it"))
+    } else {
+        Some(format!(
+            "its aliases expand beyond the limit of {MOST_ALIASED_VALUES} values or \
+             {MOST_ALIASED_MIB} MiB more than the file's size; write some out, or use fewer"
+        ))
+    }
+}
+
 /// A parser's message, with the mend that the line suggests.
 fn explain(language: &str, message: &str, text: &str, line: usize) -> String {
     let message = message.split(" at line ").next().unwrap_or(message);
+    if let Some(limit) = broken_limit(&message.to_lowercase()) {
+        return limit;
+    }
+    // The parser's own words would quote the value, which may be a password.
+    if ["not a finite number", "number out of range"].iter().any(|it| message.contains(it)) {
+        return "this reads as a number that is out of range; put it in quotes".to_owned();
+    }
     let before = |back| text.lines().nth(line.saturating_sub(back)).unwrap_or_default();
     let (line, previous) = (before(1), before(2));
     let mend = if line.contains("{{") {

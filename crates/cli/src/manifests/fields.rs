@@ -65,7 +65,7 @@ pub fn typed<T: DeserializeOwned>(value: &Value, field: &str) -> Result<Typed<T>
 }
 
 /// As with `kubectl apply`, a null is the same as no field, and 15.0 as 15.
-fn normalized(value: &Value) -> Value {
+pub fn normalized(value: &Value) -> Value {
     match value {
         Value::Array(items) => items.iter().map(normalized).collect(),
         Value::Object(fields) => (fields.iter().filter(|(_, value)| !value.is_null()))

@@ -1,6 +1,7 @@
 //! Which files `-f` means.
 
 use std::fmt;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use clap::Args;
 use crate::failure::Failure;
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+const LARGEST_MIB: u64 = 256;
 
 #[derive(Debug, Args)]
 pub struct Inputs {
@@ -78,14 +80,20 @@ fn unreadable(name: &dyn fmt::Display, error: &io::Error) -> Failure {
 
 impl Source {
     pub fn read(&self) -> Result<Vec<u8>, Failure> {
-        let bytes = match self {
-            Self::File(path) => std::fs::read(path),
-            Self::StandardInput => {
-                let mut bytes = Vec::new();
-                io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+        let (most, mut bytes) = (LARGEST_MIB << 20, Vec::new());
+        // A pipe or a device has no size to ask for, and may never end.
+        let size = match self {
+            Self::File(path) => {
+                File::open(path).and_then(|it| it.take(most + 1).read_to_end(&mut bytes))
             }
+            Self::StandardInput => io::stdin().take(most + 1).read_to_end(&mut bytes),
         };
-        bytes.map_err(|error| unreadable(self, &error))
+        if size.map_err(|error| unreadable(self, &error))? as u64 > most {
+            return Err(Failure::usage(format!(
+                "{self} is larger than the limit of {LARGEST_MIB} MiB; split it into several files"
+            )));
+        }
+        Ok(bytes)
     }
 }
 

@@ -55,6 +55,7 @@ fn errors_name_the_line_and_the_mend_and_quote_no_value() {
         ("kind: A\nkey: hunter2\nkind: B\n", "f:3:", "put --- between"),
         ("kind: A\n{{- if .Values.hunter2 }}\nb: 1\n", "f:2:", "helm template"),
         ("{\"key\": \"hunter2\",\n\"a\": 1\n\"b\": 2}", "f:3:", "not valid JSON"),
+        ("kind: A\ncommit: 12e4567\n", "f:2:", "put it in quotes"),
         ("```yaml\nkey: hunter2\n```\n", "f:1:", "Markdown fence"),
         ("// hunter2\n{\n\"a\": 1\n}", "f:", "the // comment"),
         ("apiVersion:\u{a0}v1\nkind: hunter2\n", "f:2:", "no-break spaces"),
@@ -72,10 +73,10 @@ fn errors_name_the_line_and_the_mend_and_quote_no_value() {
 
 #[test]
 fn endless_nesting_and_runaway_aliases_are_errors() {
-    assert!(error(&"[".repeat(100_000)).contains("not valid"));
+    assert!(error(&"[".repeat(100_000)).contains("limit of 128 levels"));
     let level = |n: usize| format!("a{}: &a{0} [{}]\n", n + 1, format!("*a{n},").repeat(9));
     let text = format!("a0: &a0 x\n{}", (0..12).map(level).collect::<String>());
-    assert!(error(&text).contains("not valid YAML"));
+    assert!(error(&text).contains("aliases expand beyond"));
 }
 
 #[test]

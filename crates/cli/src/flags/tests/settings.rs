@@ -70,6 +70,13 @@ const CASES: &[Case] = &[
     ("sandbox-network-policy=false", |r| r.options.sandbox_network = None),
     ("sandbox-blocked-cidr=8.0.0.0/8", |r| network(r).blocked.push("8.0.0.0/8".parse().unwrap())),
     ("sandbox-caller-cidr=::1/128", |r| network(r).callers.push("::1/128".parse().unwrap())),
+    ("credentials-namespace=vault", |r| r.options.apps.credentials_namespace = "vault".into()),
+    ("app-max-processes=7", |r| r.options.apps.max_processes = Some(7)),
+    ("app-max-replicas=7", |r| r.options.apps.max_replicas = Some(7)),
+    ("app-max-cpu=7", |r| r.options.apps.max_cpu = 7000),
+    ("app-max-memory=7Ki", |r| r.options.apps.max_memory = 7 << 10),
+    ("app-cpu-request=7m", |r| r.options.apps.cpu_request = 7),
+    ("app-memory-request=7Ki", |r| r.options.apps.memory_request = Some(7 << 10)),
     ("api-address=127.0.0.1:7", |r| r.api.address = Some(([127, 0, 0, 1], 7).into())),
     ("api-url=https://a/b/", |r| r.api.url = Some("https://a/b".into())),
     ("api-tls-cert=a --api-tls-key=b", |r| {
