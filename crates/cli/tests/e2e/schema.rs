@@ -151,7 +151,7 @@ async fn kubectl_get_shows_the_target_the_counts_and_the_state() {
         (
             "get bellows -o wide",
             "NAME KIND TARGET METRICS MIN MAX REPLICAS DESIRED HPA AHEAD STATE AGE \
-             shop Deployment web 90%/60% 2 40 4 6 5 12 ScaleUpLimit ",
+             autoscaler.bellows.dev/shop Deployment web 90%/60% 2 40 4 6 5 12 ScaleUpLimit ",
         ),
     ] {
         let table = kubectl(&cluster, command, "").await;
