@@ -44,9 +44,10 @@ fn damaged(mut value: Value, dice: &mut StdRng) -> Value {
         [null],
         {}
     ]);
-    let (junk, places) = (junk.as_array().unwrap(), places(&value, ""));
+    let (junk, places) = (junk.as_array().expect("a list"), places(&value, ""));
     let place = &places[dice.random_range(0..places.len())];
-    *value.pointer_mut(place).unwrap() = junk[dice.random_range(0..junk.len())].clone();
+    *value.pointer_mut(place).expect("the place exists") =
+        junk[dice.random_range(0..junk.len())].clone();
     value
 }
 

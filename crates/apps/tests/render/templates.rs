@@ -13,7 +13,8 @@ fn images(site: &Site, app: &Value) -> String {
 }
 
 fn digest(site: &Site, name: &str) -> String {
-    latest(&read(&linking(name)), &site.catalog).unwrap().pop().unwrap().digest
+    let mut copies = latest(&read(&linking(name)), &site.catalog).expect("the template exists");
+    copies.pop().expect("templates come last").digest
 }
 
 fn probe(name: &str) -> Value {

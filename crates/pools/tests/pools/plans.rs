@@ -7,7 +7,7 @@ use crate::world::*;
 fn define(world: &mut World, name: &str, cpu: &str, memory: &str) {
     let spec = json!({"limits": {"cpu": cpu, "memory": memory}});
     let plan = json!({"metadata": {"name": name}, "spec": spec});
-    world.pools.set_plan(serde_json::from_value(plan).unwrap());
+    world.pools.set_plan(serde_json::from_value(plan).expect("the plan fits its type"));
 }
 
 fn name_plan(world: &mut World, plan: &str) {
