@@ -3,6 +3,7 @@
 //! ```text
 //! options --> a scenario --> rig: the program on a new control plane --+
 //!        |--> spares --> the decisions of pools, on a virtual clock ---+
+//!        |--> render --> the program, with no cluster -----------------+
 //!        \--> planner --> cargo bench ---------------------------------+--> report
 //! ```
 
@@ -14,6 +15,7 @@ mod options;
 mod pack;
 mod planner;
 mod react;
+mod render;
 mod report;
 mod rig;
 mod scale;
@@ -37,12 +39,16 @@ const TRICKLE: Pace = Pace { arrive: Duration::from_secs(20), not_ready: Duratio
 
 pub fn run(mut options: Options) -> Result<()> {
     let scenarios = options.scenarios();
-    if scenarios.iter().any(|scenario| ![Scenario::Planner, Scenario::Spares].contains(scenario)) {
-        ensure!(cfg!(target_os = "linux"), "only `planner` and `spares` run without Linux's /proc");
+    let any_but = |these: &[Scenario]| scenarios.iter().any(|scenario| !these.contains(scenario));
+    if any_but(&[Scenario::Planner, Scenario::Spares, Scenario::Render]) {
+        ensure!(
+            cfg!(target_os = "linux"),
+            "only `planner`, `spares` and `render` run without Linux's /proc"
+        );
         binaries::locate()?;
-        if options.program.is_none() {
-            options.program = Some(cargo::build("bellows", "--release")?);
-        }
+    }
+    if any_but(&[Scenario::Planner, Scenario::Spares]) && options.program.is_none() {
+        options.program = Some(cargo::build("bellows", "--release")?);
     }
 
     let runtime = tokio::runtime::Runtime::new()?;
@@ -89,6 +95,7 @@ async fn measure(scenario: Scenario, options: &Options, outcome: &mut Outcome) -
         Scenario::LookAhead => look_ahead::measure(options, outcome).await,
         Scenario::Claims => claims::measure(options, outcome).await,
         Scenario::Spares => spares::measure(options, outcome),
+        Scenario::Render => render::measure(options, outcome),
         Scenario::Planner => planner::measure(outcome),
     }
 }

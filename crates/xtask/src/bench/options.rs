@@ -108,6 +108,7 @@ impl Options {
             Scenario::LookAhead,
             Scenario::Claims,
             Scenario::Spares,
+            Scenario::Render,
             Scenario::Planner,
         ];
         let applies = |it: &Scenario| !only_bellows.contains(it) || self.program.is_none();
@@ -135,6 +136,8 @@ pub enum Scenario {
     Claims,
     /// The warm share and the idle time of automatic spares and of fixed ones, with no cluster.
     Spares,
+    /// `bellows render` on 1,000 and on 10,000 apps, with no cluster.
+    Render,
     /// Bellows's planner alone, with no cluster.
     Planner,
 }
