@@ -126,6 +126,10 @@ impl Flights {
             Err(Failure::Doubtful(_)) => trouble.retry.fail(now, FIRST_RETRY, LONGEST_RETRY),
             Err(Failure::Refused(reason)) => trouble.pause(Some(reason.clone()), now),
         }
+        // A refusal is reported at once, and its pause takes the place of the wait.
+        if trouble.refusal.is_some() && outcome == Err(&Failure::Conflict) {
+            flight.awaited_until = Some(now);
+        }
         self.troubles.insert(target.clone(), trouble);
     }
 

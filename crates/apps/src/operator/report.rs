@@ -16,6 +16,16 @@ pub(super) const AUTOSCALING: &str = "AutoscalingAvailable";
 /// True while a change is on its way. Its reason and message are the app's as a whole.
 const PROGRESSING: &str = "AppProgressing";
 
+/// The failures that an edit to a plan or a template can cause. No other stops a rollout.
+const EDIT_FAULTS: [&str; 7] = [
+    "InvalidPlan",
+    "InvalidTemplate",
+    "NameClash",
+    "MountWithoutVolume",
+    "HookFailed",
+    "ReplicaFailure",
+    "WriteFailed",
+];
 const LONGEST_MESSAGE: usize = 2048;
 
 /// Where an app stands, and why.
@@ -77,7 +87,7 @@ impl Report {
             source.trial = source.trial.filter(|trial| match phase {
                 AppPhase::Pending => true,
                 AppPhase::Running => false,
-                AppPhase::Failed => *trial == Trial::Decisive,
+                AppPhase::Failed => *trial == Trial::Decisive && EDIT_FAULTS.contains(&&*reason),
             });
         }
         self.status
