@@ -41,6 +41,10 @@ kinds! {
         "validatingadmissionpolicies" false;
     CRD "apiextensions.k8s.io/v1" "CustomResourceDefinition" "customresourcedefinitions" false;
     AUTOSCALER "bellows.dev/v1alpha1" "Autoscaler" "autoscalers" true;
+    RESOURCE_PLAN "bellows.dev/v1alpha1" "ResourcePlan" "resourceplans" false;
+    ADD_ON_TEMPLATE "bellows.dev/v1alpha1" "AddOnTemplate" "addontemplates" false;
+    ADD_ON_SERVICE "bellows.dev/v1alpha1" "AddOnService" "addonservices" false;
+    APP "paas.bk.tencent.com/v1alpha2" "BkApp" "bkapps" true;
     TEMPLATE "osgym.cua.ai/v1alpha1" "OSGymSandboxTemplate" "osgymsandboxtemplates" true;
     POOL "osgym.cua.ai/v1alpha1" "OSGymSandboxWarmPool" "osgymsandboxwarmpools" true;
     SANDBOX "osgym.cua.ai/v1alpha1" "OSGymSandbox" "osgymsandboxes" true;

@@ -21,7 +21,7 @@ use tokio::time::sleep;
 use crate::api::{ApiError, CALLS_AT_ONCE};
 use crate::node::{self, ready_condition};
 use crate::objects::{key_of, timestamp};
-use crate::wait::OrFail;
+use crate::wait::{Deadline, OrFail};
 use crate::{Api, Cluster, Kind};
 
 const RETRY: Duration = Duration::from_millis(200);
@@ -79,6 +79,25 @@ impl Kubelets {
     /// [`own_address`](crate::own_address), a server of the test stands in for their containers.
     pub fn give_address(&self, address: IpAddr) {
         self.change(|state| state.address = Some(address));
+    }
+
+    /// Waits for a pod to run, and then ends its containers with this exit code.
+    pub async fn finish(&self, key: &str, exit_code: i32) {
+        let phase = if exit_code == 0 { "Succeeded" } else { "Failed" };
+        let ended = json!({"terminated": {"exitCode": exit_code}});
+        let last_status = || {
+            let state = self.shared.state();
+            let pod = state.pods.get(key).filter(|pod| pod.phase == "Running")?;
+            Some(json!({"status": pod.status(phase, false, &ended)}))
+        };
+        let deadline = Deadline::awaiting(format!("the pod {key} to run"));
+        let patch = loop {
+            match last_status() {
+                Some(patch) => break patch,
+                None => deadline.pause().await.or_fail(),
+            }
+        };
+        self.shared.api.patch_status(Kind::POD, key, &patch).await.or_fail();
     }
 
     /// Makes a node look as if it broke `age` ago. It gets the not-ready taint, and its pods turn
@@ -144,6 +163,7 @@ struct BoundPod {
     version: String,
     node: String,
     containers: Vec<Container>,
+    init_containers: Vec<Container>,
     phase: String,
     ready: bool,
     terminating: bool,
@@ -168,8 +188,10 @@ impl State {
         let ready = !broken && !held(&self.held_unready);
         let starting = pod.phase == "Pending" && !broken;
         let changing = pod.phase == "Running" && pod.ready != ready;
-        if starting && pod.containers.iter().any(|it| self.missing_images.contains(&it.image)) {
-            let report = || Chore::Report { version, status: pod.failing_to_pull() };
+        let is_missing = |container: &Container| self.missing_images.contains(&container.image);
+        let in_init = pod.init_containers.iter().any(is_missing);
+        if starting && (in_init || pod.containers.iter().any(is_missing)) {
+            let report = || Chore::Report { version, status: pod.failing_to_pull(in_init) };
             return (!pod.has_container_statuses).then(report);
         }
         (starting || changing).then(|| {
@@ -191,22 +213,31 @@ impl BoundPod {
         self.status("Running", ready, &json!({"running": {}}))
     }
 
-    fn failing_to_pull(&self) -> Value {
-        self.status("Pending", false, &json!({"waiting": {"reason": "ImagePullBackOff"}}))
+    fn failing_to_pull(&self, in_init: bool) -> Value {
+        let waiting = |reason| json!({"waiting": {"reason": reason}});
+        if !in_init {
+            return self.status("Pending", false, &waiting("ImagePullBackOff"));
+        }
+        let mut status = self.status("Pending", false, &waiting("PodInitializing"));
+        status["initContainerStatuses"] =
+            statuses(&self.init_containers, false, &waiting("ImagePullBackOff"));
+        status
     }
 
     fn status(&self, phase: &str, ready: bool, state: &Value) -> Value {
-        // kubectl's READY column counts these.
-        let containers = self
-            .containers
-            .iter()
-            .map(|it| json!({"name": it.name, "image": it.image, "ready": ready, "state": state}));
         json!({
             "phase": phase,
             "conditions": [ready_condition(ready, Duration::ZERO)],
-            "containerStatuses": containers.collect::<Value>(),
+            // kubectl's READY column counts these.
+            "containerStatuses": statuses(&self.containers, ready, state),
+            "initContainerStatuses": null,
         })
     }
+}
+
+fn statuses(containers: &[Container], ready: bool, state: &Value) -> Value {
+    let status = |it: &Container| json!({"name": it.name, "image": it.image, "ready": ready, "state": state});
+    containers.iter().map(status).collect()
 }
 
 // Only these fields are parsed, which keeps 30,000 pods cheap.
@@ -215,6 +246,7 @@ impl BoundPod {
 struct Spec {
     node_name: String,
     containers: Vec<Container>,
+    init_containers: Vec<Container>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -244,6 +276,7 @@ fn summarize(pod: Object<Spec, Status>) -> (String, BoundPod) {
         version: metadata.resource_version.unwrap_or_default(),
         node: pod.spec.node_name,
         containers: pod.spec.containers,
+        init_containers: pod.spec.init_containers,
         ready: status.conditions.iter().any(|it| it.r#type == "Ready" && it.status == "True"),
         has_container_statuses: !status.container_statuses.is_empty(),
         phase: status.phase,

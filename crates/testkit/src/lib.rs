@@ -25,11 +25,13 @@
 //! [`Prometheus`]. [`Cluster::start_hpa`] runs the native controller.
 //!
 //! Sandbox pools need the CRDs too, and [`Rights::pools`]. A [`real::Node`] runs real containers.
+//! Apps need [`Rights::apps`], and a [`Relay`] shows what is written for them.
 //!
 //! Methods that return no `Result` are assertions: they panic, and so fail the test.
 
 mod address;
 mod api;
+mod apps;
 mod autoscalers;
 mod bellows;
 pub mod binaries;
@@ -51,6 +53,7 @@ mod process;
 mod prometheus;
 mod python;
 pub mod real;
+mod relay;
 mod stage;
 mod usage;
 mod wait;
@@ -60,6 +63,9 @@ pub use serde_json::{Value, json};
 
 pub use self::address::own_address;
 pub use self::api::{Api, ApiError};
+pub use self::apps::{
+    AppBuilder, CREDENTIALS_NAMESPACE, add_on_service, app, instance, resource_plan, sidecar,
+};
 pub use self::autoscalers::{AutoscalerBuilder, autoscaler, metric, target};
 pub use self::bellows::Bellows;
 pub use self::cloud::{Call, Cloud, Fault, Group, Machine, Order, Release, Status, Supply, group};
@@ -79,6 +85,7 @@ pub use self::pools::{
 };
 pub use self::prometheus::Prometheus;
 pub use self::python::Python;
+pub use self::relay::{Relay, Write};
 pub use self::stage::{QUICK_SCALE_DOWN, Stage};
 pub use self::usage::Usage;
 pub use self::wait::{consistently, eventually, eventually_eq};

@@ -1,6 +1,7 @@
 //! The real `bellows` on a real control plane, with an emulated cloud and kubelets.
 
 mod ahead;
+mod apps;
 mod autoscalers;
 mod choice;
 mod clients;

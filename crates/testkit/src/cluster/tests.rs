@@ -141,6 +141,7 @@ async fn a_wipe_removes_custom_resources_and_metrics_apis_that_no_longer_answer(
     let cluster = Cluster::with(&[]).await.unwrap();
     cluster.install_crds().await;
     cluster.create(autoscaler("web")).await;
+    cluster.create(crate::resource_plan("big", 8, "6Gi")).await;
     cluster.create(autoscaler("web").native()).await;
     drop(MetricsApis::start(&cluster).await.unwrap());
 
@@ -151,6 +152,7 @@ async fn a_wipe_removes_custom_resources_and_metrics_apis_that_no_longer_answer(
     assert!(cluster.list(Kind::HPA).await.is_empty());
     cluster.install_crds().await;
     assert!(cluster.list(Kind::AUTOSCALER).await.is_empty());
+    assert!(cluster.list(Kind::RESOURCE_PLAN).await.is_empty());
 }
 
 #[tokio::test]
