@@ -1,5 +1,7 @@
 //! The operator on a virtual clock, against an API server in memory.
 
+#![allow(clippy::unwrap_used, reason = "a helper of a test fails that test")]
+
 mod hooks;
 mod instances;
 mod objects;

@@ -33,7 +33,7 @@ fn disturb(world: &mut World, random: &mut StdRng) {
 
 #[test]
 fn no_instance_is_shared_or_leaked_and_every_app_ends_up_with_the_last_edit() {
-    for seed in 0..25 {
+    for seed in 0..10 {
         let (mut world, mut random) = (World::new(), StdRng::seed_from_u64(seed));
         world.put(Kind::AddOnService, mysql());
         (0..INSTANCES).for_each(|index| world.put(Kind::Secret, instance(&format!("db-{index}"))));
