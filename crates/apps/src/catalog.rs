@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use bellows_api::apps::{
-    ADD_ONS_ANNOTATION, AddOnService, AddOnTemplate, BkApp, Link, PlanSpec, ResourcePlan, Source,
-    SourceKind,
+    ADD_ONS_ANNOTATION, AddOnService, AddOnTemplate, BkApp, Link, PlanSpec, ResourcePlan, Rollout,
+    Source, SourceKind,
 };
 use bellows_api::{FreeForm, Metadata};
 use serde_json::{Map, Value, json};
@@ -66,6 +66,17 @@ impl Catalog {
         let plans = self.plans.values().map(|entry| &entry.copy);
         let copies = plans.chain(self.templates.values().map(|entry| &entry.copy));
         copies.filter_map(|copy| check(copy, settings).err()).collect()
+    }
+
+    /// How edits spread to the apps that have this copy.
+    pub(crate) fn rollout(&self, copy: &Source) -> Rollout {
+        let stated = match copy.kind {
+            SourceKind::ResourcePlan => self.plans.get(&copy.name).map(|it| it.object.spec.rollout),
+            SourceKind::AddOnTemplate => {
+                self.templates.get(&copy.name).map(|it| it.object.spec.rollout)
+            }
+        };
+        stated.flatten().unwrap_or_default()
     }
 
     fn plan(&self, name: &str, field: &str) -> Result<Source, Problem> {

@@ -22,6 +22,8 @@ use crate::{Catalog, Problem, Reason, Settings, annotations, keys};
 pub struct Credentials<'a> {
     /// What its image is pulled with.
     pub image: Option<&'a Secret>,
+    /// The images of pods that have yet to be replaced, which must stay pullable.
+    pub images_in_use: Vec<String>,
     /// One for each service, by name.
     pub bindings: Vec<Binding<'a>>,
 }
@@ -59,7 +61,7 @@ pub fn provision<'a>(
         bindings.push(bind(app, addon, service, vault, settings, field)?);
     }
     bindings.sort_by(|a, b| a.service.cmp(&b.service));
-    Ok(Credentials { image, bindings })
+    Ok(Credentials { image, images_in_use: Vec::new(), bindings })
 }
 
 /// Whether any of the patterns `NAME`, `PREFIX*` and `*` covers a namespace.
@@ -107,7 +109,12 @@ fn bind<'a>(
     let (name, holder) = (service.metadata.name.to_ascii_lowercase(), Holder::of(app));
     let problem = |reason, message| Problem::new(reason, &field, message);
     let no_plan = |message| problem(Reason::NoServicePlan, message);
-    let (instance, plan, is_new) = match vault.held(&holder, &name, &app.status.instances) {
+    let recorded = app.status.instances.iter().find(|it| it.service == name);
+    let unbound = || vault.instance(&recorded?.name).filter(|instance| instance.is_free());
+    let (instance, plan, is_new) = match vault
+        .held(&holder, &name, &app.status.instances)
+        .or_else(unbound)
+    {
         Some(held) if is_offered(held.secret, &holder.namespace) == Some(false) => {
             let message = format!(
                 "the instance {} is no longer offered to namespace {}; add it to its annotation {}",
@@ -117,13 +124,18 @@ fn bind<'a>(
             );
             return Err(problem(Reason::InvalidInstance, message));
         }
-        Some(held) => (held, plan::of_held(held, addon, service).map_err(no_plan)?, false),
+        Some(held) => (held, plan::of_held(held, addon, service).map_err(no_plan)?, held.is_free()),
         None => {
-            let lost = app.status.instances.iter().find(|it| it.service == name);
-            if let Some(lost) = lost.filter(|lost| vault.instance(&lost.name).is_none()) {
+            let is_let_go = |instance: Instance| {
+                let is_own = |it: Holder| it.namespace == holder.namespace && it.app == holder.app;
+                instance.is_retired() || instance.holder().is_some_and(is_own)
+            };
+            if let Some(lost) =
+                recorded.filter(|it| !vault.instance(&it.name).is_some_and(is_let_go))
+            {
                 // Another instance would be another, empty database.
                 let message = format!(
-                    "its instance {} is gone; restore that Secret, or remove this item and add it \
+                    "its instance {} is gone, or is another's; restore that Secret, or remove this item and add it \
                      again to start with another",
                     lost.name
                 );

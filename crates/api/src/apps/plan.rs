@@ -38,6 +38,13 @@ pub struct Rollout {
     /// How many apps may be taking the edit at once. 0 holds it back from all.
     #[serde(default = "default_concurrency")]
     pub max_concurrent_apps: u32,
+    /// How long an app must be Running with the edit before the next takes its place.
+    #[serde(default = "default_steadiness")]
+    pub min_running_seconds: u32,
+}
+
+fn default_steadiness() -> u32 {
+    10
 }
 
 fn default_concurrency() -> u32 {
@@ -46,7 +53,10 @@ fn default_concurrency() -> u32 {
 
 impl Default for Rollout {
     fn default() -> Self {
-        Self { max_concurrent_apps: default_concurrency() }
+        Self {
+            max_concurrent_apps: default_concurrency(),
+            min_running_seconds: default_steadiness(),
+        }
     }
 }
 

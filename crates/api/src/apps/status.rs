@@ -201,6 +201,8 @@ pub enum Link {
 pub enum Trial {
     /// if the app fails, the rollout stops.
     Decisive,
+    /// the app has failed with it, so the rollout waits until the app runs steadily.
+    Failed,
     /// the app had failed before, so another failure says nothing.
     AlreadyFailing,
 }

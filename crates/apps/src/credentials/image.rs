@@ -59,14 +59,22 @@ pub(super) fn find<'a>(
     })
 }
 
-/// The content of a pull Secret for these images.
-pub(crate) fn docker_config<'a>(secret: &Secret, images: impl Iterator<Item = &'a str>) -> Vec<u8> {
+/// The content of a pull Secret for these images, and for those in use from the same registries.
+pub(crate) fn docker_config<'a>(
+    secret: &Secret,
+    images: impl Iterator<Item = &'a str>,
+    in_use: &[String],
+) -> Vec<u8> {
     let Some((username, password)) = secret.login() else {
         return secret.value(READY_MADE).unwrap_or_default().to_vec();
     };
     let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
     let entry = json!({"username": username, "password": password, "auth": auth});
-    let auths: Map<_, _> = images.map(|image| (repository(image), entry.clone())).collect();
+    let named: Vec<String> = images.map(repository).collect();
+    let is_beside =
+        |old: &String| named.iter().any(|it| it.split('/').next() == old.split('/').next());
+    let kept = in_use.iter().map(|image| repository(image)).filter(is_beside);
+    let auths: Map<_, _> = kept.chain(named.clone()).map(|key| (key, entry.clone())).collect();
     json!({"auths": auths}).to_string().into_bytes()
 }
 

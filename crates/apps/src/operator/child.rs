@@ -21,6 +21,8 @@ pub(super) struct Child {
     pub metadata: Metadata,
     /// The fields that are still as they were applied, in the notation of `managedFields`.
     owned: String,
+    /// That of a pod's or a Deployment's main container.
+    image: Option<String>,
     pub state: State,
 }
 
@@ -46,7 +48,9 @@ impl Child {
             _ => State::Other,
         };
         let owned = ours.map(|ours| ours["fieldsV1"].to_string()).unwrap_or_default();
-        Ok(Self { kind, metadata, owned, state })
+        let pod = if kind == Kind::Pod { object } else { &object["spec"]["template"] };
+        let image = pod["spec"]["containers"][0]["image"].as_str().map(str::to_owned);
+        Ok(Self { kind, metadata, owned, image, state })
     }
 
     pub fn owned(&self) -> Value {
@@ -86,6 +90,10 @@ impl Child {
             State::Pod(state) => Some(state),
             _ => None,
         }
+    }
+
+    pub fn image_in_use(&self) -> Option<String> {
+        self.image.clone().filter(|_| self.pod().is_none_or(|pod| !pod.has_ended()))
     }
 
     /// Whether it holds an instance's values, or may run with them.

@@ -51,7 +51,7 @@ impl<'a> Deploy<'a> {
         if let Some(refusal) = next.as_ref().and_then(|job| self.flights.refusal(job)) {
             standing = Standing::new(AppPhase::Failed, "WriteFailed", refusal);
         }
-        (report.close(standing), next)
+        (report.close(standing, &self.seen.catalog, alarm), next)
     }
 
     /// Goes as far as is done. At the end there may be something left to delete.
@@ -90,6 +90,9 @@ impl<'a> Deploy<'a> {
     ) -> Result<(Credentials<'a>, Rendered), Problem> {
         let Seen { settings, catalog, vault, .. } = self.seen;
         let sources = sources?;
+        let mut credentials = provision(self.app, catalog, vault, settings)?;
+        let running = self.owned(Kind::Deployment).chain(self.children(Kind::Pod));
+        credentials.images_in_use = running.filter_map(Child::image_in_use).collect();
         // An edit that breaks the app is recorded, since that is what stops its rollout. A copy
         // that is newly asked for is not, so that the mend to it need not wait for a rollout.
         let stored = &mut report.status.sources;
@@ -99,7 +102,6 @@ impl<'a> Deploy<'a> {
         }
         stored.sort_by(|a, b| (a.kind, &a.name).cmp(&(b.kind, &b.name)));
 
-        let credentials = provision(self.app, catalog, vault, settings)?;
         let is_taken = |name: &str| {
             let is_ours =
                 |child: &Child| child.label(crate::keys::APP) == Some(&self.app.metadata.name);
@@ -116,12 +118,17 @@ impl<'a> Deploy<'a> {
         if let Some(new) = bindings.iter().find(|binding| binding.is_new) {
             let message = format!("an instance of {} is being bound", new.service);
             report.set(PROVISIONED, Truth::Unknown, "Binding", &message);
-            return stop(
-                AppPhase::Pending,
-                "Binding",
-                message,
-                Some(pools::bind(new.instance, self.app)),
-            );
+            // An instance that has lost its annotation is about to be bound to its user again.
+            let mut others = self
+                .seen
+                .apps
+                .values()
+                .map(|it| &it.object)
+                .filter(|it| it.metadata.uid != self.app.metadata.uid && pools::is_present(it));
+            let is_used = others
+                .any(|app| app.status.instances.iter().any(|it| it.name == new.instance.name()));
+            let next = (!is_used).then(|| pools::bind(new.instance, self.app));
+            return stop(AppPhase::Pending, "Binding", message, next);
         }
         let held = bindings.iter().map(|binding| InstanceStatus {
             service: binding.service.clone(),

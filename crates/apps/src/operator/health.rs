@@ -94,9 +94,8 @@ impl PodState {
 
 fn stuck(container: &Value) -> Option<String> {
     let waiting = text(&container["state"]["waiting"]["reason"]);
-    let is_crashing = container["ready"] != true
-        && container["restartCount"].as_i64() >= Some(RESTARTS)
-        && container["state"]["running"].is_null();
+    let is_crashing =
+        container["ready"] != true && container["restartCount"].as_i64() >= Some(RESTARTS);
     let known = STUCK.iter().find(|(reason, _)| *reason == waiting).map(|(_, what)| *what);
     let what = known.or(is_crashing.then_some(KEEPS_ENDING))?;
     Some(format!("the container {} {what}", text(&container["name"])))

@@ -119,14 +119,11 @@ impl Operator {
             self.needs_survey |= earlier.annotation(keys::INSTANCES).is_some();
             if child.is_none() {
                 // Another app may have wanted its name.
-                let begins_it = |app: &&Key| {
-                    app.namespace == target.key.namespace && target.key.name.starts_with(&*app.name)
-                };
-                let neighbours = self
-                    .seen
-                    .apps
-                    .range(Key::new(target.key.namespace.clone(), "")..=target.key.clone());
-                self.stirred.extend(neighbours.map(|(key, _)| key).filter(begins_it).cloned());
+                let Key { namespace, name } = &target.key;
+                let name = name.trim_start_matches("pre-rel-");
+                let before = Key::new(namespace.clone(), "")..=Key::new(namespace.clone(), name);
+                let neighbours = self.seen.apps.range(before).map(|(key, _)| key);
+                self.stirred.extend(neighbours.filter(|app| name.starts_with(&*app.name)).cloned());
             }
         }
         if let Some(child) = child {

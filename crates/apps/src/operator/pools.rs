@@ -53,7 +53,7 @@ impl Pools {
     }
 }
 
-fn is_present(app: &BkApp) -> bool {
+pub(super) fn is_present(app: &BkApp) -> bool {
     app.metadata.deletion_timestamp.is_none()
 }
 

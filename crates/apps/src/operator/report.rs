@@ -1,12 +1,14 @@
 //! An app's status.
 
+use std::time::Duration;
+
 use bellows_api::apps::{AppPhase, AppStatus, BkApp, Link, Trial};
 use bellows_api::{Condition, Timestamp, Truth};
-use bellows_model::Time;
+use bellows_model::{Alarm, Time};
 
 use super::{Job, Kind, Notice};
-use crate::ignored;
 use crate::render::deploy_id;
+use crate::{Catalog, ignored};
 
 pub(super) const RESOLVED: &str = "Resolved";
 pub(super) const PROVISIONED: &str = "AddOnsProvisioned";
@@ -49,12 +51,16 @@ pub(super) struct Report {
 
 impl Report {
     pub fn new(app: &BkApp, now: Time) -> Self {
-        let status = AppStatus {
+        let mut status = AppStatus {
             observed_generation: app.metadata.generation,
             deploy_id: deploy_id(app).to_owned(),
             ignored: ignored(app),
             ..app.status.clone()
         };
+        // BlueKing's own operator tells a hook's release by the deploy id, which is replaced here.
+        if status.deploy_id != app.status.deploy_id {
+            status.hook_statuses.retain(|hook| !hook.release.is_empty());
+        }
         Self { status, now }
     }
 
@@ -79,16 +85,27 @@ impl Report {
         }
     }
 
-    /// Sets the phase, and ends the trials that it decides.
-    pub fn close(mut self, Standing { phase, reason, message }: Standing) -> AppStatus {
+    /// Sets the phase, and moves on the trials that it decides.
+    pub fn close(mut self, standing: Standing, catalog: &Catalog, alarm: &mut Alarm) -> AppStatus {
+        let Standing { phase, reason, message } = standing;
+        // The condition is false for two phases, and its time is to be that of the phase.
+        if self.status.phase.replace(phase) != Some(phase) {
+            let summaries = self.status.conditions.iter_mut().filter(|it| it.r#type == PROGRESSING);
+            summaries.for_each(|summary| summary.last_transition_time = None);
+        }
         self.set(PROGRESSING, phase == AppPhase::Pending, &reason, &message);
-        self.status.phase = Some(phase);
+        let since = summary(&self.status).and_then(|it| it.last_transition_time);
+        let since = since.map_or(self.now, |time| time.0.into());
+        let is_blocked = is_blocked(&self.status);
         for source in &mut self.status.sources {
-            source.trial = source.trial.filter(|trial| match phase {
-                AppPhase::Pending => true,
-                AppPhase::Running => false,
-                AppPhase::Failed => *trial == Trial::Decisive && EDIT_FAULTS.contains(&&*reason),
-            });
+            let steady_at =
+                since + Duration::from_secs(catalog.rollout(source).min_running_seconds.into());
+            source.trial = match (source.trial, phase) {
+                (Some(_), AppPhase::Running) if alarm.passed(steady_at) => None,
+                (Some(Trial::AlreadyFailing), AppPhase::Failed) => None,
+                (Some(Trial::Decisive), AppPhase::Failed) if !is_blocked => Some(Trial::Failed),
+                (trial, _) => trial,
+            };
         }
         self.status
             .sources
@@ -100,6 +117,12 @@ impl Report {
 /// The condition that speaks for the whole app.
 pub(super) fn summary(status: &AppStatus) -> Option<&Condition> {
     status.conditions.iter().find(|condition| condition.r#type == PROGRESSING)
+}
+
+/// Whether an app has failed for a reason that no edit can cause or mend.
+pub(super) fn is_blocked(status: &AppStatus) -> bool {
+    status.phase == Some(AppPhase::Failed)
+        && summary(status).is_some_and(|it| !EDIT_FAULTS.contains(&it.reason.as_str()))
 }
 
 /// The write of a status, with an event if its phase or reason is news.

@@ -111,7 +111,7 @@ impl Rollouts {
 impl Tally {
     fn count(&mut self, key: &Key, app: &App, source: &SourceId, holding: &Holding) {
         self.apps += 1;
-        let phase = app.object.status.phase;
+        let (status, phase) = (&app.object.status, app.object.status.phase);
         let copy = holding.copy.as_ref();
         let trial = copy.and_then(|copy| copy.trial);
         let is_taking = |edit: &Source| {
@@ -120,18 +120,23 @@ impl Tally {
         };
         match (&holding.edit, trial) {
             (Some(edit), _) if is_taking(edit) => self.on_trial += 1,
-            (Some(_), Some(Trial::Decisive)) => self.next.push((Turn::Unsettled, key.clone())),
+            (None, Some(Trial::Failed)) => {
+                let why = report::summary(status).filter(|_| phase == Some(AppPhase::Failed));
+                let why = why.map_or("it has not run steadily since", |it| &it.message);
+                self.failure.get_or_insert_with(|| format!("the app {key} failed with it: {why}"));
+            }
+            // It would take the edit on paper, and then run it unchecked once it is mended.
+            (Some(_), _) | (_, Some(_)) if report::is_blocked(status) => {}
+            (Some(_), Some(Trial::Decisive | Trial::Failed)) => {
+                self.next.push((Turn::Unsettled, key.clone()))
+            }
             (Some(_), _) => {
                 let turn = match (trial_for(app, copy), phase) {
                     (Trial::AlreadyFailing, _) => Turn::Failing,
-                    (Trial::Decisive, Some(AppPhase::Running)) => Turn::Running,
-                    (Trial::Decisive, _) => Turn::Pending,
+                    (_, Some(AppPhase::Running)) => Turn::Running,
+                    _ => Turn::Pending,
                 };
                 self.next.push((turn, key.clone()));
-            }
-            (None, Some(Trial::Decisive)) if phase == Some(AppPhase::Failed) => {
-                let why = report::summary(&app.object.status).map_or("", |it| &it.message);
-                self.failure.get_or_insert_with(|| format!("the app {key} failed with it: {why}"));
             }
             (None, Some(_)) => self.on_trial += 1,
             (None, None) => self.updated += 1,

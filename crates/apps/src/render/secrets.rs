@@ -28,7 +28,7 @@ pub(super) fn render(
 ) -> Result<Vec<Value>, Problem> {
     let mut secrets = Vec::new();
     if let Some(credential) = credentials.image {
-        secrets.push(pull_secret(app, credential, shared)?);
+        secrets.push(pull_secret(app, credential, &credentials.images_in_use, shared)?);
     }
     let mut variables = Variables::default();
     for binding in &credentials.bindings {
@@ -53,10 +53,15 @@ pub(super) fn render(
     Ok(secrets)
 }
 
-fn pull_secret(app: &BkApp, credential: &Secret, shared: &mut Shared) -> Result<Value, Problem> {
+fn pull_secret(
+    app: &BkApp,
+    credential: &Secret,
+    in_use: &[String],
+    shared: &mut Shared,
+) -> Result<Value, Problem> {
     let images = app.spec.processes.iter().map(|process| shared.image(&process.name));
     let images = images.chain([shared.hook_image()]).collect::<Result<Vec<_>, _>>()?;
-    let config = docker_config(credential, images.iter().map(|image| image.name));
+    let config = docker_config(credential, images.iter().map(|image| image.name), in_use);
     let name = format!("{}--dockerconfigjson", app.metadata.name);
     if !shared.pull_secrets.contains(&name) {
         shared.pull_secrets.insert(0, name.clone());

@@ -104,3 +104,19 @@ fn a_running_hook_finishes_before_the_next_and_three_old_pods_are_kept() {
         world.all(Kind::Pod).iter().map(|it| it["metadata"]["name"].clone()).collect();
     assert_eq!(names, (2..=5).map(|id| format!("pre-rel-shop-{id}")).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_hook_that_blueking_ran_counts_for_its_own_deploy_id_only() {
+    for (id, expected) in [("7", "apply Deployment shop--web"), ("8", "create Pod pre-rel-shop-8")]
+    {
+        let mut world = World::new();
+        let ran =
+            json!({"deployId": "7", "hookStatuses": [{"type": "pre-release", "phase": "Healthy"}]});
+        let adopted = with(with(app("shop"), hook()), json!({"status": ran}));
+        world.put(Kind::App, with(with(adopted, needs_mysql()), annotated(keys::DEPLOY_ID, id)));
+        world.put(Kind::AddOnService, mysql());
+        world.put(Kind::Secret, instance("db"));
+        world.settle();
+        assert_eq!(world.take_calls()[3], expected);
+    }
+}

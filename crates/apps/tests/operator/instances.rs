@@ -1,7 +1,7 @@
 //! Binding and releasing instances.
 
 use bellows_apps::keys;
-use bellows_apps::operator::Kind;
+use bellows_apps::operator::{Failure, Kind};
 use serde_json::{Value, json};
 
 use crate::objects::*;
@@ -71,10 +71,15 @@ fn a_replaced_secret_goes_back_to_the_app_that_runs_with_it_and_rolls_its_pods()
     add(&mut world, "another");
     world.settle();
     world.calls.clear();
+    world.faults.insert(Kind::Secret, [Fault::Answer(Failure::Doubtful("slow".into()))].into());
     world.put(Kind::Secret, with(instance("db"), json!({"stringData": {"password": "new"}})));
-    world.settle();
-    let expected =
-        ["bind Secret db", "apply Secret shop--addon-mysql", "apply Deployment shop--web"];
+    world.run(60 * SECOND);
+    let expected = [
+        "bind Secret db",
+        "bind Secret db",
+        "apply Secret shop--addon-mysql",
+        "apply Deployment shop--web",
+    ];
     assert_eq!(world.take_calls(), expected);
     assert_eq!(holder(&world), "shop/shop");
 }

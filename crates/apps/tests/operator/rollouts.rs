@@ -52,7 +52,7 @@ fn every_kind_of_edit_reaches_two_apps_at_a_time_even_across_a_restart() {
             (midway, &json!("Progressing"))
         );
         world.is_held = false;
-        world.settle();
+        world.run(60 * SECOND);
         assert_eq!((tags(&world).as_str(), &rollout(&world)["state"]), (end, &json!("Complete")));
     }
 }
@@ -61,7 +61,7 @@ fn every_kind_of_edit_reaches_two_apps_at_a_time_even_across_a_restart() {
 fn a_new_template_with_a_selector_spreads_like_an_edit() {
     let mut world = five_apps();
     world.delete(Kind::Template, "logs");
-    world.settle();
+    world.run(60 * SECOND);
     assert_eq!(tags(&world), "- - - - -");
     edit(&mut world, sidecar("log:broken"));
     assert_eq!(tags(&world), "broken broken - - -");
@@ -142,6 +142,38 @@ fn redefining_a_built_in_plan_is_an_edit_and_so_is_undoing_that() {
     assert_eq!(memory(&world), "3Gi 3Gi 3Gi 1024Mi 1024Mi");
     world.is_held = false;
     world.delete(Kind::Plan, "default");
-    world.settle();
+    world.run(60 * SECOND);
     assert_eq!(memory(&world), ["1024Mi"; 5].join(" "));
+}
+
+#[test]
+fn an_edit_that_crashes_soon_after_its_start_stays_halted_between_the_restarts() {
+    let mut world = five_apps();
+    world.put(Kind::Template, sidecar("log:2"));
+    world.run(5 * SECOND);
+    let short_of_a_pod = json!({"status": {"availableReplicas": 1}});
+    let stuck = json!([{"name": "web", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}]);
+    let own = json!({"metadata": {"name": "pod", "namespace": "a"},
+                     "status": {"phase": "Running", "containerStatuses": stuck}});
+    world.is_held = true;
+    world.patch(Kind::Deployment, "a/a--web", short_of_a_pod);
+    world.put(Kind::Pod, with(world.deployment("a")["spec"]["template"].clone(), own));
+    world.settle();
+    world.patch(Kind::Pod, "a/pod", json!({"status": {"containerStatuses": []}}));
+    world.run(600 * SECOND);
+    assert_eq!(world.standing("a"), "Pending PodsNotReady");
+    assert_eq!((tags(&world).as_str(), &rollout(&world)["state"]), ("2 2 1 1 1", &json!("Halted")));
+}
+
+#[test]
+fn apps_that_lack_a_credential_take_an_edit_only_afterwards_and_in_turn() {
+    let mut world = five_apps();
+    for (credential, expected) in [("hub", "1 1 1 1 1"), ("", "broken broken 1 1 1")] {
+        for name in APPS {
+            let patch = json!({"spec": {"build": {"imageCredentialsName": credential}}});
+            world.patch(Kind::App, &format!("{name}/{name}"), patch);
+        }
+        edit(&mut world, sidecar("log:broken"));
+        assert_eq!(tags(&world), expected);
+    }
 }

@@ -1,5 +1,6 @@
 //! What is written, in which order, and what is left alone.
 
+use base64::prelude::*;
 use bellows_apps::operator::{Failure, Kind};
 use serde_json::json;
 
@@ -155,4 +156,46 @@ fn only_a_stuck_pod_of_the_new_revision_fails_the_app() {
     add_pod(&mut world, "new");
     world.settle();
     assert_eq!(world.standing("shop"), "Failed ReplicaFailure");
+}
+
+#[test]
+fn autoscaling_starts_from_its_minimum_even_for_a_process_that_was_stopped() {
+    let mut world = running_shop();
+    world.patch(
+        Kind::App,
+        "shop/shop",
+        json!({"spec": {"processes": [{"name": "web", "replicas": 0}]}}),
+    );
+    world.settle();
+    let process = json!({"name": "web", "autoscaling": {"minReplicas": 3, "maxReplicas": 9}});
+    for name in ["shop", "new"] {
+        world.put(Kind::App, with(app(name), json!({"spec": {"processes": [process]}})));
+        world.settle();
+        assert_eq!(world.deployment(name)["spec"]["replicas"], 3);
+    }
+}
+
+#[test]
+fn old_pods_can_pull_until_they_are_replaced_but_no_other_registry_gets_the_password() {
+    for (image, kept) in [("r.example/next:1", true), ("other.example/next:1", false)] {
+        let mut world = World::new();
+        let login = json!({"username": "u", "password": "p"});
+        world.put(
+            Kind::Secret,
+            json!({"metadata": {"name": "hub", "namespace": "shop"}, "stringData": login}),
+        );
+        let build = json!({"image": "r.example/shop:1", "imageCredentialsName": "hub"});
+        world.put(Kind::App, with(app("shop"), json!({"spec": {"build": build}})));
+        world.settle();
+        world.patch(
+            Kind::App,
+            "shop/shop",
+            with(hook(), json!({"spec": {"build": {"image": image}}})),
+        );
+        world.settle();
+        let config =
+            &world.get(Kind::Secret, "shop/shop--dockerconfigjson")["data"][".dockerconfigjson"];
+        let config = BASE64_STANDARD.decode(config.as_str().unwrap()).unwrap();
+        assert_eq!(String::from_utf8(config).unwrap().contains("r.example/shop\""), kept);
+    }
 }

@@ -72,7 +72,7 @@ fn an_instance_reaches_only_the_namespaces_that_all_its_parts_are_offered_to() {
     let claiming = json!([{"service": "mysql", "plan": "small", "name": "x"}]);
     let claiming = app.clone().set("status/instances", claiming);
     for not_its_own in [narrowed, free.clone().annotated(keys::BOUND_TO, "other/shop")] {
-        with(not_its_own).refuses(&claiming, InsufficientResource, &["no free instance"]);
+        with(not_its_own).refuses(&claiming, InvalidInstance, &["instance x"]);
     }
     let home_made = free.set("metadata/namespace", json!("team"));
     with(home_made).refuses(&app, InsufficientResource, &[HOME]);

@@ -28,12 +28,12 @@ pub async fn perform(api: &Api, job: &Job) -> Result<Option<String>, Failure> {
     let reply: Result<Reply, ApiError> = match &job.call {
         Call::Apply(object) => {
             if job.version.is_none() {
-                check_absent(api, &job.target).await?;
+                check_absent(api, &job.target, object).await?;
             }
             api.apply(&at, FIELD_MANAGER, object).await
         }
         Call::Create(object) => {
-            check_absent(api, &job.target).await?;
+            check_absent(api, &job.target, object).await?;
             let collection = Resource::custom(kind.identity()).collection(&key.namespace);
             api.exchange(Method::POST, &collection, object).await
         }
@@ -69,10 +69,19 @@ async fn set_status(api: &Api, at: &str, object: &Value) -> Result<Option<String
 }
 
 /// The watches show only objects with an app's label, and an apply would take any other over.
-async fn check_absent(api: &Api, Target { kind, key }: &Target) -> Result<(), Failure> {
+async fn check_absent(
+    api: &Api,
+    Target { kind, key }: &Target,
+    object: &Value,
+) -> Result<(), Failure> {
+    let app = &object["metadata"]["ownerReferences"][0]["uid"];
     match find(api, *kind, key).await? {
         None => Ok(()),
         Some(found) if found.labels.contains_key(keys::APP) => Err(Failure::Conflict),
+        // It is the app's, and has only lost its label.
+        Some(found) if found.owner_references.iter().any(|it| it.controller && it.uid == *app) => {
+            Ok(())
+        }
         Some(_) => Err(Failure::Refused(format!(
             "{} {} exists, and is not this app's; delete it, or rename the app",
             kind.identity().kind,

@@ -20,11 +20,18 @@ pub(in crate::operator) struct Wanted {
     pub kind: Kind,
     pub name: String,
     pub object: Value,
+    /// An autoscaled Deployment's fewest replicas.
+    floor: Option<i64>,
 }
 
 impl Deploy<'_> {
     pub fn stamp(&self, objects: Vec<Value>) -> Vec<Wanted> {
         let app = &self.app.metadata;
+        let autoscalers =
+            objects.iter().filter(|it| it["kind"] == Kind::Autoscaler.identity().kind);
+        let floors: Vec<(Value, Option<i64>)> = autoscalers
+            .map(|it| (it["metadata"]["name"].clone(), it["spec"]["minReplicas"].as_i64()))
+            .collect();
         let stamp = |mut object: Value| {
             let kind = KINDS.into_iter().find(|kind| object["kind"] == kind.identity().kind)?;
             let name = object["metadata"]["name"].as_str()?.to_owned();
@@ -44,7 +51,8 @@ impl Deploy<'_> {
                 }
             }
             object["metadata"]["annotations"][DIGEST] = digest(&object).into();
-            Some(Wanted { kind, name, object })
+            let floor = floors.iter().find(|(of, _)| kind == Kind::Deployment && *of == name);
+            Some(Wanted { kind, name, object, floor: floor.and_then(|(_, floor)| *floor) })
         };
         objects.into_iter().filter_map(stamp).collect()
     }
@@ -88,10 +96,10 @@ impl Deploy<'_> {
         // Leaving out a field that nobody else has set would reset it to 1, so until the Autoscaler
         // has written a count the present one is repeated, if it still is the present one.
         if let State::Deployment(progress) = &child.state
-            && object["spec"].get("replicas").is_none()
+            && let Some(floor) = wanted.floor
             && owned["f:spec"].get("f:replicas").is_some()
         {
-            object["spec"]["replicas"] = progress.replicas.into();
+            object["spec"]["replicas"] = progress.replicas.max(floor).into();
             object["metadata"]["resourceVersion"] = child.metadata.resource_version.as_str().into();
         }
         Some(Job::on(child.kind, &child.metadata, Call::Apply(object)))
@@ -100,7 +108,11 @@ impl Deploy<'_> {
     pub fn first_write(&self, wanted: &Wanted, call: fn(Value) -> Call) -> Job {
         let key = Key::new(self.app.metadata.namespace.as_str(), wanted.name.as_str());
         let target = Target { kind: wanted.kind, key };
-        Job { target, version: None, call: call(wanted.object.clone()), notice: None }
+        let mut object = wanted.object.clone();
+        if let Some(floor) = wanted.floor {
+            object["spec"]["replicas"] = floor.into();
+        }
+        Job { target, version: None, call: call(object), notice: None }
     }
 
     /// The deletion of an object of these kinds that the app owns and no longer renders.

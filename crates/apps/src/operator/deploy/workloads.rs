@@ -38,6 +38,14 @@ impl Deploy<'_> {
         }
         match unfinished.is_empty() {
             true => Ok(()),
+            false
+                if unfinished.iter().all(|it| {
+                    self.progress(it).is_some_and(|it| it.is_observed && it.is_rolled_out)
+                }) =>
+            {
+                let message = "its pods are up to date, but not all are ready".to_owned();
+                stop(AppPhase::Pending, "PodsNotReady", message, None)
+            }
             false => stop(AppPhase::Pending, ROLLING, WRITING.to_owned(), None),
         }
     }

@@ -53,7 +53,8 @@ impl Holdings {
 
 /// An app that was well before this rollout, or before the one that it mends, judges the edit.
 pub(super) fn trial_for(app: &App, copy: Option<&Source>) -> Trial {
-    let was_judging = copy.is_some_and(|copy| copy.trial == Some(Trial::Decisive));
+    let was_judging =
+        copy.is_some_and(|copy| matches!(copy.trial, Some(Trial::Decisive | Trial::Failed)));
     let has_failed = app.object.status.phase == Some(AppPhase::Failed);
     if has_failed && !was_judging { Trial::AlreadyFailing } else { Trial::Decisive }
 }

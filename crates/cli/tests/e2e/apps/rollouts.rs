@@ -35,7 +35,7 @@ async fn a_bad_edit_stops_at_the_first_app_that_fails_a_mend_goes_through_and_a_
     let relay = relay(&stage).await;
     let mut bellows = serve_apps(&relay).await;
     let mut logs = sidecar("logs", "log:1");
-    logs["spec"]["rollout"] = json!({"maxConcurrentApps": 1});
+    logs["spec"]["rollout"] = json!({"maxConcurrentApps": 1, "minRunningSeconds": 1});
     stage.create(logs).await;
     let pin = |status: Value| format!("logs@{}", text(&status["digest"]));
     let first = pin(await_state(&stage, "Complete").await);
