@@ -30,6 +30,8 @@ pub struct Run {
     /// `None` to run without node scaling.
     pub provider: Option<String>,
     pub cloud_config: Option<PathBuf>,
+    pub discovery: Vec<String>,
+    pub is_config_authoritative: bool,
     pub cluster_name: Option<String>,
     pub prices: Option<PathBuf>,
     pub logging: Logging,
@@ -37,6 +39,17 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn cloud(&self) -> Option<bellows_cloud::Setup> {
+        Some(bellows_cloud::Setup {
+            provider: self.provider.clone()?,
+            config: self.cloud_config.clone(),
+            groups: self.options.settings.groups.clone(),
+            discovery: self.discovery.clone(),
+            defaults: self.options.settings.group_defaults(),
+            is_config_authoritative: self.is_config_authoritative,
+        })
+    }
+
     /// Reads what clap matched with the flags of [`declare`].
     pub fn read(matches: &ArgMatches) -> Result<Self, Failure> {
         let mut draft = draft_of(table::all(), matches)?;

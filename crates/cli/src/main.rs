@@ -7,6 +7,7 @@
 //!                         +--> offline (crds, migrate, render), with manifests --> print
 //! ```
 
+mod cloud;
 mod command;
 mod failure;
 mod flags;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use bellows_engine::GroupSpec;
+use bellows_model::Name;
 use miette::{
     GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, SourceOffset, miette,
 };
@@ -23,15 +24,15 @@ struct Flaw {
     location: Option<Location>,
 }
 
-/// Gives the groups their prices, and returns warnings.
-pub fn load(path: &Path, groups: &mut [GroupSpec]) -> Result<Vec<String>, Failure> {
+/// The prices by group.
+pub fn load(path: &Path, groups: &[GroupSpec]) -> Result<BTreeMap<Name, f64>, Failure> {
     let name = path.display().to_string();
     let blame = |problem: String| Failure::usage(format!("--prices={name}: {problem}"));
     let bytes = std::fs::read(path).map_err(|error| blame(format!("cannot read it: {error}")))?;
     let text =
         decode(&bytes).ok_or_else(|| blame("it is not text; save it as UTF-8".to_owned()))?;
     let prices = parse(&text).map_err(|flaw| blame(flaw.show(&name, &text, groups)))?;
-    Ok(assign(&prices, groups))
+    Ok(prices.into_iter().map(|(id, price)| (id.into(), price)).collect())
 }
 
 /// Web pages leave no-break spaces.
@@ -60,16 +61,14 @@ fn parse(text: &str) -> Result<BTreeMap<String, f64>, Flaw> {
     entries.into_iter().map(priced).collect()
 }
 
-fn assign(prices: &BTreeMap<String, f64>, groups: &mut [GroupSpec]) -> Vec<String> {
-    for group in groups.iter_mut() {
-        group.price = prices.get(&*group.id).copied();
-    }
+/// A warning for each price that is no group's.
+pub fn strays(prices: &BTreeMap<Name, f64>, groups: &[GroupSpec]) -> Vec<String> {
     let ids = || groups.iter().map(|group| &*group.id);
-    let warning = |id: &String| {
+    let warning = |id: &Name| {
         let hint = did_you_mean(id, ids(), "").map(|hint| format!("; {hint}")).unwrap_or_default();
-        format!("--prices has a price for {id}, which no --nodes names{hint}")
+        format!("--prices has a price for {id}, which is no known group{hint}")
     };
-    prices.keys().filter(|&id| ids().all(|known| known != id)).map(warning).collect()
+    prices.keys().filter(|&id| ids().all(|known| known != &**id)).map(warning).collect()
 }
 
 impl Flaw {
@@ -143,10 +142,9 @@ mod tests {
     }
 
     #[test]
-    fn groups_get_their_prices_and_a_mistyped_id_gets_a_suggestion() {
-        let mut groups = ["workers", "gpu-large"].map(group);
-        let warnings = assign(&prices(b"workers: 0.42\ngpu-lagre: 3"), &mut groups);
-        assert_eq!(groups.map(|group| group.price), [Some(0.42), None]);
+    fn a_mistyped_id_gets_a_suggestion() {
+        let prices = [("workers".into(), 0.42), ("gpu-lagre".into(), 3.0)].into();
+        let warnings = strays(&prices, &["workers", "gpu-large"].map(group));
         assert!(matches!(&warnings[..], [only] if only.ends_with("did you mean gpu-large?")));
     }
 }

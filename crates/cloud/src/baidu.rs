@@ -8,15 +8,16 @@ mod signature;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use backon::{BackoffBuilder, ExponentialBuilder};
-use bellows_model::{Blueprint, Listing, Name};
+use bellows_model::{Blueprint, GroupSpec, Listing, Name};
+use futures::{StreamExt, stream};
 use serde_json::json;
 
-use crate::{CloudError, Provider, SetupError, config_file};
+use crate::{CloudError, Provider, Setup, SetupError, config_file};
 use client::Client;
 use config::Config;
 
@@ -27,25 +28,42 @@ const ID_SCHEME: &str = "cce://";
 const DEADLINE: Duration = Duration::from_secs(20);
 const FIRST_RELEASE_PAUSE: Duration = Duration::from_millis(300);
 const RELEASE_RETRIES: usize = 2;
+const CHECKS_AT_ONCE: usize = 16;
+/// How long a group's check may hold up the start. Its listings will tell the rest.
+const CHECK_PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Baidu {
     client: Client,
     cluster: String,
     is_exposed: bool,
+    groups: Vec<GroupSpec>,
+}
+
+pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
+    let path = setup.required_config(NAME)?;
+    let config = config_file::read(path).and_then(|json| Config::from_json(&json));
+    let config = config.map_err(|problem| SetupError::Config { path: path.to_owned(), problem })?;
+    if setup.groups.is_empty() {
+        let mend = "the legacy CCE API cannot discover groups; name each with --nodes=MIN:MAX:ID";
+        return Err(SetupError::Flag(format!(
+            "--cloud-provider={NAME} has no group to scale: {mend}"
+        )));
+    }
+    if !setup.discovery.is_empty() {
+        tracing::warn!(
+            "--node-group-auto-discovery has no effect: only groups in --nodes are scaled"
+        );
+    }
+    Ok(Arc::new(Baidu { groups: setup.groups.clone(), ..Baidu::new(config, DEADLINE)? }))
 }
 
 impl Baidu {
-    pub fn from_file(path: &Path) -> Result<Self, SetupError> {
-        let config = config_file::read(path).and_then(|json| Config::from_json(&json));
-        let in_file = |problem| SetupError::Config { path: path.to_owned(), problem };
-        Self::new(config.map_err(in_file)?, DEADLINE)
-    }
-
     fn new(config: Config, deadline: Duration) -> Result<Self, SetupError> {
         Ok(Self {
             cluster: config.cluster.clone(),
             is_exposed: config.is_plain_http() && !config.is_loopback(),
             client: Client::new(config, deadline)?,
+            groups: Vec::new(),
         })
     }
 
@@ -85,8 +103,29 @@ impl Baidu {
 
 #[async_trait]
 impl Provider for Baidu {
-    fn gpu_label(&self) -> Option<&'static str> {
-        Some(GPU_LABEL)
+    fn gpu_label(&self) -> Option<Name> {
+        Some(GPU_LABEL.into())
+    }
+
+    fn discovers(&self) -> bool {
+        false
+    }
+
+    async fn groups(&self) -> Result<Vec<GroupSpec>, CloudError> {
+        let ids: Vec<Name> = self.groups.iter().map(|group| group.id.clone()).collect();
+        let check = |id: Name| async move { (self.describe(&id).await, id) };
+        let mut checks = stream::iter(ids).map(check).buffer_unordered(CHECKS_AT_ONCE);
+        while let Ok(Some((outcome, id))) =
+            tokio::time::timeout(CHECK_PATIENCE, checks.next()).await
+        {
+            if let Err(CloudError::Refused { code, message }) = outcome {
+                return Err(CloudError::Refused {
+                    code,
+                    message: format!("group {id}: {message}"),
+                });
+            }
+        }
+        Ok(self.groups.clone())
     }
 
     fn warnings(&self) -> Vec<String> {

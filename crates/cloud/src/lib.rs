@@ -10,6 +10,7 @@ mod config_file;
 mod json;
 mod provider;
 mod setup;
+mod shortfall;
 
 pub use provider::{CloudError, Provider};
-pub use setup::{SetupError, connect};
+pub use setup::{PROVIDERS, Setup, SetupError, connect};

@@ -3,18 +3,44 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::Provider;
-use crate::baidu::{self, Baidu};
+use bellows_model::{GroupOptions, GroupSpec};
+
+use crate::{Provider, baidu};
+
+/// The values of `--cloud-provider`.
+pub const PROVIDERS: &[&str] = &[
+    baidu::NAME, //
+];
+
+/// What the flags say about the cloud.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Setup {
+    /// `--cloud-provider`.
+    pub provider: String,
+    /// `--cloud-config`.
+    pub config: Option<PathBuf>,
+    /// `--nodes`.
+    pub groups: Vec<GroupSpec>,
+    /// Each `--node-group-auto-discovery`.
+    pub discovery: Vec<String>,
+    /// The flags' values for what a group may have of its own.
+    pub defaults: GroupOptions,
+    /// `--clusterapi-cloud-config-authoritative`.
+    pub is_config_authoritative: bool,
+}
 
 /// Why a provider could not be set up. It never quotes the cloud config, which holds secrets.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SetupError {
     /// No provider has this name.
-    #[error("unknown cloud provider {0:?}; --cloud-provider supports: {names}", names = baidu::NAME)]
+    #[error("unknown cloud provider {0:?}; --cloud-provider supports: {names}", names = PROVIDERS.join(", "))]
     UnknownProvider(String),
     /// The provider needs a cloud config, and none was named.
     #[error("{0} needs a cloud config; name its file with --cloud-config")]
     NoConfig(&'static str),
+    /// A flag does not suit the provider. It holds the flag, what is wrong, and the mend.
+    #[error("{0}")]
+    Flag(String),
     /// The cloud config cannot be used.
     #[error("cloud config {}: {problem}", path.display())]
     Config {
@@ -28,13 +54,18 @@ pub enum SetupError {
     Client(String),
 }
 
-/// Sets a provider up from its cloud config. The cloud itself is not called yet.
-pub fn connect(provider: &str, config: Option<&Path>) -> Result<Arc<dyn Provider>, SetupError> {
-    match provider {
-        baidu::NAME => {
-            let path = config.filter(|path| !path.as_os_str().is_empty());
-            Ok(Arc::new(Baidu::from_file(path.ok_or(SetupError::NoConfig(baidu::NAME))?)?))
-        }
+impl Setup {
+    /// The cloud config of a provider that cannot do without one.
+    pub(crate) fn required_config(&self, provider: &'static str) -> Result<&Path, SetupError> {
+        let path = self.config.as_deref().filter(|path| !path.as_os_str().is_empty());
+        path.ok_or(SetupError::NoConfig(provider))
+    }
+}
+
+/// Sets a provider up. The cloud itself is not called yet.
+pub fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
+    match setup.provider.as_str() {
+        baidu::NAME => baidu::connect(setup),
         unknown => Err(SetupError::UnknownProvider(unknown.to_owned())),
     }
 }
@@ -43,20 +74,21 @@ pub fn connect(provider: &str, config: Option<&Path>) -> Result<Arc<dyn Provider
 mod tests {
     use super::*;
 
-    fn complaint(provider: &str, config: Option<&Path>) -> String {
-        connect(provider, config).err().unwrap().to_string()
+    fn complaint(provider: &str, config: Option<PathBuf>) -> String {
+        let setup = Setup { provider: provider.to_owned(), config, ..Setup::default() };
+        connect(&setup).err().unwrap().to_string()
     }
 
     #[test]
     fn an_unknown_provider_lists_the_known_ones() {
-        assert!(complaint("baidu", None).ends_with("supports: baiducloud"));
+        assert!(complaint("baidu", None).contains("supports: baiducloud"));
     }
 
     #[test]
     fn a_missing_config_names_the_flag_and_the_file() {
         let folder = tempfile::tempdir().unwrap();
         assert!(complaint("baiducloud", None).contains("--cloud-config"));
-        let message = complaint("baiducloud", Some(&folder.path().join("absent.json")));
+        let message = complaint("baiducloud", Some(folder.path().join("absent.json")));
         assert!(message.contains("absent.json") && message.contains("--cloud-config"), "{message}");
     }
 }

@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use crate::api::{Api, ApiError, Backoff, Complaint, Fence, ServerVersion};
-use crate::calls::{Dispatcher, Hintable, Hinter, Means, report_buffers};
+use crate::calls::{Cloud, Dispatcher, Hintable, Hinter, Means, report_buffers};
 use crate::inbox::{Inbox, Input};
 use crate::lease::Elector;
 use crate::pauses::{PAUSE_CONFIG_MAP, PauseReader};
@@ -168,8 +168,7 @@ impl Leader {
         }
         let means = Means {
             api: self.api.clone(),
-            fence: self.fence.clone(),
-            provider,
+            cloud: Cloud::new(provider, self.fence.clone()),
             store: store.clone(),
             hinter: Hinter::new(self.api.in_background(), hintable),
             cordons: self.options.settings.removal.cordon,

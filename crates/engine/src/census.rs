@@ -74,7 +74,7 @@ impl Engine {
         let sized =
             groups.map(|group| GroupCensus { target: group.target(), ..Default::default() });
         let mut census = Census { groups: sized.collect(), ..Census::default() };
-        for (index, group) in self.fleet.groups.iter().enumerate() {
+        for (index, group) in self.fleet.offered() {
             for (id, machine) in &group.machines {
                 self.count_machine(&mut census, index, id, machine, alarm);
             }
@@ -137,7 +137,9 @@ impl Engine {
                 && !alarm.passed(node.created + UNDECLARED_STARTUP);
             return (if is_starting { NodeState::Starting } else { NodeState::Ready }, None);
         };
-        if has_started || alarm.passed(node.created + self.settings.upkeep.startup_time) {
+        let upkeep = &self.settings.upkeep;
+        let patience = machine.map_or(upkeep.startup_time, |(group, _)| group.startup_time(upkeep));
+        if has_started || alarm.passed(node.created + patience) {
             (NodeState::Unready, Some(lack))
         } else {
             (NodeState::Starting, None)

@@ -7,6 +7,8 @@ use crate::Notice;
 /// One call to make. None is retried by whoever makes it, unless it says so.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
+    /// Ask which groups there are, and answer with [`crate::Event::Discovered`].
+    Discover,
     /// List a group's machines, and answer with [`crate::Event::Listed`].
     List {
         /// The group.

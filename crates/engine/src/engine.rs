@@ -48,8 +48,7 @@ pub(crate) struct Due {
 impl Engine {
     /// Starts with the text of the last [`Effect::Save`], if there was one.
     pub fn new(settings: Settings, stored: Option<&str>, now: Time) -> Result<Self, StateError> {
-        let fleet =
-            Fleet::new(&settings.groups, stored.map_or(Ok(Stored::default()), Stored::read)?);
+        let fleet = Fleet::new(&settings, stored.map_or(Ok(Stored::default()), Stored::read)?, now);
         let mut growth = Growth::default();
         growth.inherited_until = fleet.covered_until;
         Ok(Self {
@@ -85,6 +84,7 @@ impl Engine {
                 self.stir_removals();
             }
             Event::Forecast(sender, forecast) => self.forecast(sender, forecast),
+            Event::Discovered(result) => self.discovered(result),
             Event::Listed { group, result } => self.listed(&group, result),
             Event::Described { group, result } => self.described(&group, result),
             Event::Saved(result) => self.saved(result),
@@ -129,7 +129,7 @@ impl Engine {
 
     /// Whether everything has been read once that a plan needs.
     pub(crate) fn is_running(&self) -> bool {
-        self.sights.is_complete() && self.fleet.has_answered() && self.growth.priorities.is_some()
+        self.sights.is_complete() && self.fleet.has_answered && self.growth.priorities.is_some()
     }
 
     fn run(&mut self, task: Task) {

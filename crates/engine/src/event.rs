@@ -1,6 +1,6 @@
 //! What the engine is told.
 
-use bellows_model::{Blueprint, Forecast, Key, Kind, Listing, Name, Node, Object, Pod};
+use bellows_model::{Blueprint, Forecast, GroupSpec, Key, Kind, Listing, Name, Node, Object, Pod};
 use bellows_nodes::Priorities;
 
 use crate::{NodeEdit, Pause};
@@ -23,6 +23,8 @@ pub enum Event {
     /// What a workload is about to be scaled to, under a name for the sender that is otherwise not
     /// read. It replaces that sender's last forecast; `None` withdraws it.
     Forecast(Key, Option<Forecast>),
+    /// The answer to [`crate::Effect::Discover`]: all groups, or why they could not be read.
+    Discovered(Result<Vec<GroupSpec>, String>),
     /// The answer to [`crate::Effect::List`].
     Listed {
         /// The group.
@@ -105,6 +107,7 @@ impl Event {
             self,
             Self::Sight(..)
                 | Self::Pauses(_)
+                | Self::Discovered(_)
                 | Self::Described { .. }
                 | Self::Saved(_)
                 | Self::Ordered { .. }

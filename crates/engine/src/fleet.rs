@@ -9,16 +9,20 @@ mod poll;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use bellows_model::{Blueprint, Cluster, Name, Shape, Time, keys};
 use bellows_nodes::{Template, default_price};
 
 use crate::stored::{Stored, StoredGroup, StoredOrder, fingerprint};
-use crate::{GpuKind, GroupSpec};
+use crate::{GpuKind, GroupSpec, Settings, Upkeep};
 pub(crate) use backoff::Backoff;
 pub(crate) use machine::{Life, Machine, Release};
 pub(crate) use order::{Order, OrderState};
 pub(crate) use poll::Poll;
+
+/// How long the order of a group that has not been discovered is remembered.
+const LONGEST_ORDER: Duration = Duration::from_hours(1);
 
 /// One machine, from before it is ordered on. Pods are booked on slots, since a machine's id is
 /// not known until the cloud lists it.
@@ -42,7 +46,14 @@ impl Serials {
 
 #[derive(Debug, Default)]
 pub(crate) struct Fleet {
+    /// A group keeps its place for good, since plans and removals know it by that.
     pub(crate) groups: Vec<GroupState>,
+    places: BTreeMap<Name, usize>,
+    pub(crate) discovery: Poll,
+    /// When the cloud last gave a first answer about a group, while others are still awaited.
+    pub(crate) last_first_answer: Option<Time>,
+    /// Whether planning has begun. Groups that are found later do not hold it up.
+    pub(crate) has_answered: bool,
     pub(crate) serials: Serials,
     /// When the last order was placed, while any ordered machine is on its way.
     pub(crate) covered_until: Option<Time>,
@@ -53,6 +64,11 @@ pub(crate) struct Fleet {
 #[derive(Debug, Default)]
 pub(crate) struct GroupState {
     pub(crate) spec: GroupSpec,
+    /// Whether the provider no longer offers it. It is then left alone, but its orders are kept.
+    pub(crate) is_withdrawn: bool,
+    /// The provider's price, and that of `--prices`.
+    pub(crate) stated_price: Option<f64>,
+    given_price: Option<f64>,
     pub(crate) listing: Poll,
     pub(crate) describing: Poll,
     pub(crate) blueprint: Option<Blueprint>,
@@ -71,12 +87,25 @@ pub(crate) struct GroupState {
 }
 
 impl Fleet {
-    pub(crate) fn new(specs: &[GroupSpec], stored: Stored) -> Self {
-        let new = |spec: &GroupSpec| GroupState { spec: spec.clone(), ..GroupState::default() };
-        let mut fleet = Self { groups: specs.iter().map(new).collect(), ..Self::default() };
-        fleet.covered_until = stored.covered_until;
+    pub(crate) fn new(settings: &Settings, stored: Stored, now: Time) -> Self {
+        let mut fleet = Self { covered_until: stored.covered_until, ..Self::default() };
+        for spec in &settings.groups {
+            fleet.add(spec.clone(), settings);
+        }
         for stored in stored.groups {
-            let Some(index) = fleet.index_of(&stored.id) else { continue };
+            // A group that is missing now may be discovered while its order is still on its way.
+            let is_recent = |order: &StoredOrder| now.since(order.placed_at) < LONGEST_ORDER;
+            let may_return = settings.discovers && stored.orders.iter().any(is_recent);
+            let index = match fleet.index_of(&stored.id) {
+                Some(index) => index,
+                None if may_return => {
+                    let spec = GroupSpec { id: stored.id.clone(), ..GroupSpec::default() };
+                    let index = fleet.add(spec, settings);
+                    fleet.groups[index].is_withdrawn = true;
+                    index
+                }
+                None => continue,
+            };
             for StoredOrder { unlisted, placed_at } in stored.orders {
                 let (id, slots) = (fleet.serials.next(), fleet.serials.slots(unlisted.into()));
                 fleet.groups[index].orders.push(Order::inherited(id, slots, placed_at));
@@ -87,7 +116,19 @@ impl Fleet {
     }
 
     pub(crate) fn index_of(&self, group: &str) -> Option<usize> {
-        self.groups.iter().position(|known| *known.spec.id == *group)
+        self.places.get(group).copied()
+    }
+
+    pub(crate) fn add(&mut self, spec: GroupSpec, settings: &Settings) -> usize {
+        let (index, given_price) = (self.groups.len(), settings.prices.get(&spec.id).copied());
+        self.places.insert(spec.id.clone(), index);
+        self.groups.push(GroupState { spec, given_price, ..GroupState::default() });
+        index
+    }
+
+    /// The groups that the provider offers now, each after its place.
+    pub(crate) fn offered(&self) -> impl Iterator<Item = (usize, &GroupState)> {
+        self.groups.iter().enumerate().filter(|(_, group)| !group.is_withdrawn)
     }
 
     /// The group and the machine with a provider id.
@@ -109,11 +150,6 @@ impl Fleet {
             let unlisted = ids.filter(|id| self.machine(id).is_none());
             self.groups[index].elders = unlisted.map(|id| fingerprint(id)).collect();
         }
-    }
-
-    /// Whether the cloud has answered about every group, well or badly.
-    pub(crate) fn has_answered(&self) -> bool {
-        self.groups.iter().all(|group| group.listing.answered && group.describing.answered)
     }
 
     pub(crate) fn stored(&self) -> Stored {
@@ -139,14 +175,23 @@ impl GroupState {
 
     /// Whether the last listing can be trusted enough to remove a machine by.
     pub(crate) fn is_sure(&self) -> bool {
-        self.listing.is_good() && !self.machines.values().any(Machine::is_unaccounted_for)
+        !self.is_withdrawn
+            && self.listing.is_good()
+            && !self.machines.values().any(Machine::is_unaccounted_for)
     }
 
     pub(crate) fn price(&self) -> f64 {
         let capacity = self.blueprint.as_ref().map(|blueprint| &blueprint.capacity);
         let capacity = capacity.or(self.learned.as_ref().map(|learned| &learned.node().capacity));
-        let stated = self.blueprint.as_ref().and_then(|blueprint| blueprint.price);
-        stated.or(self.spec.price).or(capacity.map(default_price)).unwrap_or(0.0)
+        self.stated_price.or(self.given_price).or(capacity.map(default_price)).unwrap_or(0.0)
+    }
+
+    pub(crate) fn provision_time(&self, rules: &Upkeep) -> Duration {
+        self.spec.options.provision_time.unwrap_or(rules.provision_time)
+    }
+
+    pub(crate) fn startup_time(&self, rules: &Upkeep) -> Duration {
+        self.spec.options.startup_time.unwrap_or(rules.startup_time)
     }
 
     pub(crate) fn has_gpus(&self) -> bool {

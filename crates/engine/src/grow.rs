@@ -182,9 +182,9 @@ impl Engine {
         let complaints = match &read {
             Some(Err(error)) => vec![News::PrioritiesInvalid(error.clone())],
             Some(Ok(priorities)) => {
-                let ids = self.settings.groups.iter().map(|group| &group.id);
+                let ids = self.fleet.offered().map(|(_, group)| &group.spec.id);
                 let unranked: Vec<&Name> = ids.filter(|id| priorities.of(id).is_none()).collect();
-                if unranked.len() == self.settings.groups.len() {
+                if unranked.len() == self.fleet.offered().count() {
                     vec![News::NoGroupRanked]
                 } else {
                     unranked.into_iter().cloned().map(News::GroupUnranked).collect()

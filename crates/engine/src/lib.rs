@@ -33,14 +33,14 @@ mod upkeep;
 mod watch;
 mod window;
 
+pub use bellows_model::GroupSpec;
 pub use effect::{BufferStatus, Effect, NodeEdit};
 pub use engine::Engine;
 pub use event::{Event, Eviction, Inspection, Loss, Outcome, Sight, Task};
 pub use notice::{Notice, Subject};
 pub use pause::Pause;
 pub use settings::{
-    Consolidation, DisruptionBudget, GroupSpec, RemovalSettings, ScaleDown, ScaleUp, Settings,
-    Upkeep,
+    Consolidation, DisruptionBudget, RemovalSettings, ScaleDown, ScaleUp, Settings, Upkeep,
 };
 pub use status::{Activity, Counter, GpuKind, GroupStatus, NodeCounts, Status};
 pub use stored::{StateError, describe_stored};

@@ -76,6 +76,9 @@ pub(crate) enum News {
     TimedOut { group: Name, count: u32, waited: Duration },
     NotSaved(String),
     NotListed { group: Name, error: String },
+    NotDiscovered(String),
+    GroupFound { group: Name, min: u32, max: u32 },
+    GroupWithdrawn(Name),
     NodeLimitReached(u32),
     Unhealthy { unready: u32, nodes: u32 },
     DeletingUnregistered { instance: Name, why: String },
@@ -125,6 +128,9 @@ impl News {
             Self::NotDelivered { .. } => ("ScaleUpFailed", true),
             Self::TimedOut { .. } => ("ScaleUpTimedOut", true),
             Self::NotListed { .. } => ("FailedToReadGroup", true),
+            Self::NotDiscovered(_) => ("FailedToDiscoverGroups", true),
+            Self::GroupFound { .. } => ("GroupDiscovered", false),
+            Self::GroupWithdrawn(_) => ("GroupWithdrawn", false),
             Self::NodeLimitReached(_) => ("MaxNodesTotalReached", true),
             Self::Unhealthy { .. } => ("ClusterUnhealthy", true),
             Self::DeletingUnregistered { .. } => ("DeleteUnregistered", false),
@@ -210,6 +216,15 @@ impl fmt::Display for Notice {
                 write!(f, "nothing is ordered until the intent can be stored: {error}")
             }
             News::NotListed { group, error } => write!(f, "group {group} cannot be read: {error}"),
+            News::NotDiscovered(error) => {
+                write!(f, "groups cannot be discovered, so the known ones stay: {error}")
+            }
+            News::GroupFound { group, min, max } => {
+                write!(f, "group {group} is scaled between {min} and {max} nodes")
+            }
+            News::GroupWithdrawn(group) => {
+                write!(f, "group {group} is no longer offered, so its nodes are left alone")
+            }
             News::NodeLimitReached(most) => write!(f, "Max total nodes in cluster reached: {most}"),
             News::Unhealthy { unready, nodes } => {
                 write!(

@@ -32,6 +32,7 @@ impl Engine {
                 max: group.spec.max,
                 target: census.groups[index].target,
                 price: group.price(),
+                options: group.spec.options,
                 useless_for: useless.map(|(shape, _)| shape.clone()).collect(),
                 hold: self
                     .hold(&census, index, alarm)
@@ -65,7 +66,7 @@ impl Engine {
             Some(Hold::Paused)
         } else if let Some(left) = group.backoff.left(alarm) {
             Some(Hold::Backoff { cause: group.backoff.code.clone(), left })
-        } else if group.listing.is_lost() {
+        } else if group.listing.is_lost() || group.is_withdrawn {
             Some(Hold::Unknown)
         } else if !counted.counts.is_healthy_group(&self.settings.upkeep) {
             Some(Hold::Unhealthy)
@@ -81,6 +82,9 @@ impl Engine {
         index: usize,
         daemons: &OnceCell<Vec<Daemon>>,
     ) -> Option<Arc<Template>> {
+        if self.fleet.groups[index].is_withdrawn {
+            return None;
+        }
         let (cluster, rules) = (&self.cluster, &self.settings.nodes);
         let declared = self.sights.is_live(Kind::DaemonSet);
         let daemons = || {

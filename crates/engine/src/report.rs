@@ -10,9 +10,8 @@ impl Engine {
     /// What the status ConfigMap, the metrics and the health check show.
     pub fn status(&self, now: Time) -> Status {
         let census = self.census(&mut Alarm::at(now));
-        let groups: Vec<GroupStatus> = (0..self.fleet.groups.len())
-            .map(|index| self.group_status(&census, index, now))
-            .collect();
+        let groups: Vec<GroupStatus> =
+            self.fleet.offered().map(|(index, _)| self.group_status(&census, index, now)).collect();
         let waiting = |verdict: Verdict| {
             let pods = self.cluster.unbound_pods().map(|(_, pod)| pod);
             pods.filter(|pod| pod.verdict == verdict && !pod.is_virtual() && self.is_demand(pod))
@@ -71,8 +70,10 @@ impl Engine {
 
     /// What stops all scaling. One group that cannot be read does not.
     fn trouble(&self) -> Option<String> {
-        let errors = self.fleet.groups.iter().map(|group| group.listing.error.as_ref());
+        let errors = self.fleet.offered().map(|(_, group)| group.listing.error.as_ref());
         let cloud = errors.collect::<Option<Vec<_>>>().and_then(|errors| errors.first().copied());
+        let cloud =
+            cloud.or(self.fleet.discovery.error.as_ref().filter(|_| self.fleet.groups.is_empty()));
         self.sights
             .trouble()
             .or_else(|| cloud.map(|error| format!("the cloud cannot be read: {error}")))
@@ -82,15 +83,15 @@ impl Engine {
     }
 
     fn message(&self, now: Time) -> Option<String> {
-        let unread = self.fleet.groups.iter().filter_map(|group| {
+        let unread = self.fleet.offered().filter_map(|(_, group)| {
             Some(format!(
                 "group {} cannot be read: {}",
                 group.spec.id,
                 group.listing.error.as_ref()?
             ))
         });
-        let short = self.fleet.groups.iter().filter(|it| it.listing.is_good() && !it.is_sure());
-        let unread = unread.chain(short.map(|group| {
+        let short = self.fleet.offered().filter(|(_, it)| it.listing.is_good() && !it.is_sure());
+        let unread = unread.chain(short.map(|(_, group)| {
             format!("group {} is not shrunk while its listing leaves machines out", group.spec.id)
         }));
         let doubt = self.sights.doubt().map(|doubt| format!("no node is removed while {doubt}"));

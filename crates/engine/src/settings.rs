@@ -1,8 +1,9 @@
 //! Everything that flags can set. Defaults are Cluster Autoscaler's, where it has the flag.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bellows_model::{Kind, Name};
+use bellows_model::{GroupOptions, GroupSpec, Kind, Name};
 use bellows_nodes::{GrowRules, Limits, NodeRules, ShrinkRules};
 
 use crate::Window;
@@ -18,8 +19,12 @@ const fn minutes(count: u64) -> Duration {
 /// All settings of the node autoscaler.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
-    /// `--nodes`.
+    /// The groups at the start.
     pub groups: Vec<GroupSpec>,
+    /// Whether the provider is asked from time to time which groups there are.
+    pub discovers: bool,
+    /// `--prices`: a machine's hourly price, by group.
+    pub prices: BTreeMap<Name, f64>,
     /// Limits on the whole cluster.
     pub limits: Limits,
     /// How nodes and their pods are read.
@@ -41,6 +46,20 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The flags' values for all that a group may have of its own.
+    pub fn group_defaults(&self) -> GroupOptions {
+        let (down, upkeep) = (&self.scale_down, &self.upkeep);
+        GroupOptions {
+            utilization: Some(down.rules.utilization),
+            gpu_utilization: Some(down.rules.gpu_utilization),
+            ignore_daemons: Some(down.rules.ignore_daemons),
+            unneeded_time: Some(down.unneeded_time),
+            unready_time: Some(down.unready_time),
+            provision_time: Some(upkeep.provision_time),
+            startup_time: Some(upkeep.startup_time),
+        }
+    }
+
     /// Whether objects of a kind are worth watching under these settings.
     pub fn needs(&self, kind: Kind) -> bool {
         match kind {
@@ -50,19 +69,6 @@ impl Settings {
             _ => true,
         }
     }
-}
-
-/// One group that may be scaled.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct GroupSpec {
-    /// The provider's id for it.
-    pub id: Name,
-    /// Its least size.
-    pub min: u32,
-    /// Its greatest size.
-    pub max: u32,
-    /// A machine's hourly price in `--prices`.
-    pub price: Option<f64>,
 }
 
 /// When and how machines are bought.

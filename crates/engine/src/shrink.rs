@@ -199,10 +199,14 @@ impl Engine {
         let group = census.group_of(candidate.node)?;
         let since = *self.shrink.unneeded.get(&node.name)?;
         let waited = self.now.since(since);
+        let own = self.fleet.groups[group].spec.options;
         let (wait, cause) = if census.state(candidate.node) == Some(NodeState::Unready) {
-            (rules.unready_time, Cause::Unready(waited))
+            (own.unready_time.unwrap_or(rules.unready_time), Cause::Unready(waited))
         } else {
-            (rules.unneeded_time, Cause::Unneeded(candidate.utilization, waited))
+            (
+                own.unneeded_time.unwrap_or(rules.unneeded_time),
+                Cause::Unneeded(candidate.utilization, waited),
+            )
         };
         let is_ripe = alarm.passed(since + wait)
             && !self.shrink.cooldowns.hold(group, alarm)

@@ -4,24 +4,19 @@ mod boot_time;
 mod janitor;
 mod lives;
 mod ordering;
+mod polling;
 
 use std::time::Duration;
 
-use bellows_model::{Blueprint, Listing, Name, Time};
+use bellows_model::Time;
 use bellows_nodes::Hold;
 
 use crate::census::Census;
-use crate::fleet::{GroupState, Life, Slot};
+use crate::fleet::{Life, Slot};
 use crate::notice::News;
-use crate::timing::{Alarm, earliest};
-use crate::{Counter, Effect, Engine};
+use crate::timing::Alarm;
+use crate::{Counter, Engine};
 pub(crate) use ordering::Ledger;
-
-const DESCRIBE_INTERVAL: Duration = Duration::from_secs(600);
-/// While machines are on their way a group is polled faster, so that a stock-out shows at once.
-const FASTEST_POLL: Duration = Duration::from_secs(1);
-/// A listing without news waits this long for the other groups', so that all share one refresh.
-const OTHER_LISTINGS: Duration = Duration::from_millis(100);
 
 /// What plans depend on, to tell whether the passing of time has changed anything.
 #[derive(Debug, Default, PartialEq)]
@@ -38,7 +33,8 @@ impl Engine {
         self.poll(&mut alarm);
         self.drop_lapsed_forecasts(&mut alarm);
         if self.sights.is_complete() {
-            for index in 0..self.fleet.groups.len() {
+            let offered: Vec<usize> = self.fleet.offered().map(|(index, _)| index).collect();
+            for index in offered {
                 self.follow_machines(index, &mut alarm);
                 self.claim_inherited_machines(index);
                 self.forget_missing(index, &mut alarm);
@@ -58,12 +54,14 @@ impl Engine {
 
     /// Stops holding pods back for machines that are no longer on their way.
     fn end_cover(&mut self, census: &Census, alarm: &mut Alarm) {
-        let patience = self.settings.upkeep.provision_time;
+        let rules = &self.settings.upkeep;
+        let times = self.fleet.offered().map(|(_, group)| group.provision_time(rules));
+        let patience = times.max().unwrap_or(rules.provision_time);
         self.growth.inherited_until.take_if(|since| alarm.passed(*since + patience));
         let expired = self.fleet.covered_until.take_if(|since| alarm.passed(*since + patience));
         self.ledger.changed |= expired.is_some();
         let is_starting = census.groups.iter().any(|group| group.counts.not_started > 0);
-        if is_starting || !self.fleet.groups.iter().all(|group| group.listing.succeeded) {
+        if is_starting || !self.fleet.offered().all(|(_, group)| group.listing.succeeded) {
             return;
         }
         let is_own = |slot: &Slot| self.fleet.first_ordered.is_some_and(|first| first <= *slot);
@@ -81,68 +79,6 @@ impl Engine {
             for machine in self.fleet.groups[index].machines.values_mut() {
                 machine.ordered |= machine.is_upcoming() || machine.life == Life::Registered;
             }
-        }
-    }
-
-    fn poll(&mut self, alarm: &mut Alarm) {
-        for group in &mut self.fleet.groups {
-            let interval = poll_interval(group, self.settings.upkeep.scan_interval, alarm);
-            if group.listing.start(interval, alarm) {
-                self.out.push(Effect::List { group: group.spec.id.clone() });
-            }
-            if group.describing.start(DESCRIBE_INTERVAL, alarm) {
-                self.out.push(Effect::Describe { group: group.spec.id.clone() });
-            }
-        }
-    }
-
-    pub(crate) fn listed(&mut self, id: &Name, result: Result<Listing, String>) {
-        let Some(index) = self.fleet.index_of(id) else { return };
-        let group = &mut self.fleet.groups[index];
-        let mut is_news = !group.listing.is_good() || result.is_err();
-        match result {
-            Ok(listing) => {
-                let delivery = group.take_listing(listing, &mut self.fleet.serials, self.now);
-                group.listing.succeed();
-                self.ledger.changed |= delivery.changed;
-                is_news |= delivery.changed;
-                if let Some(word) = delivery.failures.first() {
-                    self.not_delivered(index, delivery.failures.len(), "cloudProviderError", word);
-                }
-            }
-            Err(error) => {
-                let is_first = group.listing.fail(error.clone(), self.now);
-                self.note_unread(id, error, is_first);
-            }
-        }
-        let due = if is_news { self.now } else { self.now + OTHER_LISTINGS };
-        self.due.refresh = earliest(self.due.refresh, Some(due));
-    }
-
-    pub(crate) fn described(&mut self, id: &Name, result: Result<Blueprint, String>) {
-        let Some(index) = self.fleet.index_of(id) else { return };
-        let group = &mut self.fleet.groups[index];
-        match result {
-            Ok(blueprint) => {
-                group.describing.succeed();
-                if group.blueprint.as_ref() != Some(&blueprint) {
-                    // What was learned from the old machines says nothing about the new ones.
-                    (group.learned, group.blueprint) = (None, Some(blueprint));
-                    group.useless_for.clear();
-                    self.growth.pacer.wake_by(self.now);
-                }
-            }
-            Err(error) => {
-                let is_first = group.describing.fail(error.clone(), self.now);
-                self.note_unread(id, error, is_first);
-            }
-        }
-    }
-
-    fn note_unread(&mut self, group: &Name, error: String, is_first: bool) {
-        self.out.count(Counter::Error("cloudProviderError"), 1);
-        if is_first {
-            self.out.announce(News::NotListed { group: group.clone(), error });
         }
     }
 
@@ -187,14 +123,4 @@ impl Engine {
         self.stir_shrinking();
         self.steer_all();
     }
-}
-
-/// A quarter of the youngest order's age, so that polling slows down as the wait goes on.
-fn poll_interval(group: &GroupState, usual: Duration, alarm: &Alarm) -> Duration {
-    let awaited = group.machines.values().filter_map(|machine| match machine.life {
-        Life::Awaited(since) if machine.ordered && machine.is_upcoming() => Some(since),
-        _ => None,
-    });
-    let youngest = awaited.chain(group.orders.iter().map(|order| order.placed_at)).max();
-    youngest.map_or(usual, |since| (alarm.now.since(since) / 4).max(FASTEST_POLL).min(usual))
 }

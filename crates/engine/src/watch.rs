@@ -121,7 +121,9 @@ impl Engine {
         let gone_from = id_before.and_then(|id| self.fleet.machine(id)).map(|(group, _)| group);
         let is_unknown = id.is_some_and(|id| self.fleet.machine(id).is_none());
         for (index, group) in self.fleet.groups.iter_mut().enumerate() {
-            if gone_from == Some(index) || (is_unknown && !group.orders.is_empty()) {
+            let awaits =
+                || !group.orders.is_empty() || group.machines.values().any(|it| it.is_upcoming());
+            if gone_from == Some(index) || (is_unknown && awaits()) {
                 group.listing.hurry();
             }
         }

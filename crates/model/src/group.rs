@@ -1,6 +1,42 @@
 //! Node groups, as a cloud reports them.
 
+use std::time::Duration;
+
 use crate::{Labels, Name, Resources, Taint};
+
+const UNNAMED: &str = "unnamed://";
+
+/// One group that may be scaled.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GroupSpec {
+    /// The provider's id for it.
+    pub id: Name,
+    /// Its least size.
+    pub min: u32,
+    /// Its greatest size.
+    pub max: u32,
+    /// What it has in place of the flags' values.
+    pub options: GroupOptions,
+}
+
+/// The settings that may differ between groups. `None` stands for the flag's value.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct GroupOptions {
+    /// `--scale-down-utilization-threshold`.
+    pub utilization: Option<f64>,
+    /// `--scale-down-gpu-utilization-threshold`.
+    pub gpu_utilization: Option<f64>,
+    /// `--ignore-daemonsets-utilization`.
+    pub ignore_daemons: Option<bool>,
+    /// `--scale-down-unneeded-time`.
+    pub unneeded_time: Option<Duration>,
+    /// `--scale-down-unready-time`.
+    pub unready_time: Option<Duration>,
+    /// `--max-node-provision-time`.
+    pub provision_time: Option<Duration>,
+    /// `--max-node-startup-time`.
+    pub startup_time: Option<Duration>,
+}
 
 /// Where a machine is in its life.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,10 +54,23 @@ pub enum InstanceState {
 /// One machine of a group.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instance {
-    /// The `spec.providerID` that its Node has or will have.
+    /// The `spec.providerID` that its Node has or will have, or else one from [`Self::unnamed`].
     pub id: Name,
     /// Its state.
     pub state: InstanceState,
+}
+
+impl Instance {
+    /// A machine that has no provider id yet. `key` tells it from all others, in any group. Once it
+    /// has an id it is listed under that alone, and is then taken for the same machine.
+    pub fn unnamed(key: &str, state: InstanceState) -> Self {
+        Self { id: format!("{UNNAMED}{key}").into(), state }
+    }
+
+    /// The key, if the id is that of an unnamed machine.
+    pub fn key_of(id: &str) -> Option<&str> {
+        id.strip_prefix(UNNAMED)
+    }
 }
 
 /// A group's machines at one moment.
@@ -31,7 +80,8 @@ pub struct Listing {
     pub instances: Vec<Instance>,
 }
 
-/// What a provider knows about a group's machines without seeing one.
+/// What a provider knows about a group's machines without seeing one. One with no capacity says
+/// nothing but the price: the group can then grow only once it has had a node to copy.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Blueprint {
     /// The labels of a new node, apart from its hostname.

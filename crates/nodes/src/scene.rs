@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bellows_model::{Cluster, Human, Name, NodeId, PodId, Shape, Time};
+use bellows_model::{Cluster, GroupOptions, Human, Name, NodeId, PodId, Shape, Time};
 use rustc_hash::FxHashMap;
 
 use crate::{Limits, NodeRules, Template};
@@ -55,6 +55,8 @@ pub struct Group {
     pub template: Option<Arc<Template>>,
     /// A machine's hourly price.
     pub price: f64,
+    /// What it has in place of the flags' values.
+    pub options: GroupOptions,
     /// What keeps it from growing.
     pub hold: Option<Hold>,
     /// Whether a pause keeps it from shrinking.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use tokio::time::timeout;
 
 use crate::wait::{OrFail, PATIENCE};
-use crate::{Bellows, Cloud, Cluster, Component, Group, Kubelets, Rights, User};
+use crate::{Bellows, Cloud, Cluster, Component, Dialect, Group, Kubelets, Rights, User};
 
 /// Flags that make `bellows` remove an unneeded node within seconds.
 pub const QUICK_SCALE_DOWN: &str = "--scale-down-unneeded-time=2s --scale-down-delay-after-add=1s \
@@ -40,9 +40,18 @@ impl Stage {
         program: impl AsRef<Path>,
         groups: impl IntoIterator<Item = Group>,
     ) -> Result<Self> {
+        Self::speaking(Dialect::Legacy, program, groups).await
+    }
+
+    /// Like [`Self::try_new`], with the cloud of any provider.
+    pub async fn speaking(
+        dialect: Dialect,
+        program: impl AsRef<Path>,
+        groups: impl IntoIterator<Item = Group>,
+    ) -> Result<Self> {
         let cluster = Cluster::with(&[Component::Scheduler, Component::Controllers]).await?;
         Ok(Self {
-            cloud: Cloud::start(&cluster, groups).await?,
+            cloud: Cloud::speaking(dialect, &cluster, groups).await?,
             kubelets: Kubelets::start(&cluster),
             cluster,
             program: program.as_ref().to_owned(),

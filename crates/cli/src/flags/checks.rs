@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use bellows_cloud::PROVIDERS;
 use bellows_controller::Election;
 use bellows_engine::RemovalSettings;
 use bellows_model::Name;
@@ -10,7 +11,8 @@ use bellows_model::Name;
 use super::draft::{Draft, NO_PROVIDER};
 use super::read::Read;
 
-const PROVIDERS: [&str; 2] = ["baiducloud", NO_PROVIDER];
+/// The best known of the providers that Cluster Autoscaler's gRPC server can wrap.
+const WRAPPED: [&str; 7] = ["aws", "azure", "gce", "alicloud", "digitalocean", "hetzner", "oci"];
 
 pub fn refuse_conflicts(draft: &Draft) -> Read<()> {
     provider_and_groups(draft)?;
@@ -45,25 +47,23 @@ pub fn refuse_conflicts(draft: &Draft) -> Read<()> {
 }
 
 fn provider_and_groups(draft: &Draft) -> Read<()> {
-    let choices =
-        format!("choose {} ({NO_PROVIDER} runs without node scaling)", PROVIDERS.join(" or "));
-    let Some(provider) = &draft.provider else {
+    let choices = format!("choose {} or {NO_PROVIDER}, which scales no node", PROVIDERS.join(", "));
+    let Some(provider) = draft.provider.as_deref() else {
         return Err(format!("--cloud-provider is missing; {choices}"));
     };
-    if !PROVIDERS.contains(&provider.as_str()) {
+    if WRAPPED.contains(&provider) {
+        return Err(format!(
+            "--cloud-provider={provider}: Bellows reaches this cloud through Cluster Autoscaler's \
+             gRPC server; run that beside it, and use --cloud-provider=externalgrpc as \
+             docs/externalgrpc.md describes"
+        ));
+    }
+    if draft.scales_nodes() && !PROVIDERS.contains(&provider) {
         return Err(format!(
             "--cloud-provider={provider}: Bellows has no such provider; {choices}"
         ));
     }
     let groups = &draft.options.settings.groups;
-    if draft.scales_nodes() && groups.is_empty() {
-        let problem = if draft.discovers {
-            format!("--node-group-auto-discovery: {provider} cannot discover groups")
-        } else {
-            format!("--cloud-provider={provider} has no group to scale")
-        };
-        return Err(format!("{problem}; name each with --nodes=MIN:MAX:ID"));
-    }
     match repeated(groups.iter().map(|group| &group.id)) {
         Some(id) => Err(format!("--nodes names the group {id} twice; keep one")),
         None => Ok(()),
@@ -108,7 +108,6 @@ fn why_idle(draft: &Draft, name: &str) -> Option<&'static str> {
         "nodes" | "cloud-config" | "node-group-auto-discovery" if !draft.scales_nodes() => {
             (true, "with --cloud-provider=none")
         }
-        "node-group-auto-discovery" => (draft.discovers, "here: only groups in --nodes are scaled"),
         "kube-client-burst" => (draft.calls_a_second.is_none(), "without --kube-client-qps"),
         "logtostderr" => (!draft.log_to_stderr, "in Bellows: logs always go to standard error"),
         "max-graceful-termination-sec" => {

@@ -28,7 +28,7 @@ pub fn group(text: &str) -> Read<GroupSpec> {
     if id.contains(|c: char| c == ',' || c.is_whitespace()) {
         return Err("an id has no comma or space; give each group its own --nodes".to_owned());
     }
-    Ok(GroupSpec { id, min, max, price: None })
+    Ok(GroupSpec { id, min, max, ..GroupSpec::default() })
 }
 
 fn ordered(min: &str, max: &str) -> Read<(u32, u32)> {

@@ -23,7 +23,8 @@ pub struct Draft {
     pub provider: Option<String>,
     pub cloud_config: Option<PathBuf>,
     pub cluster_name: Option<String>,
-    pub discovers: bool,
+    pub discovery: Vec<String>,
+    pub is_config_authoritative: bool,
     pub prices: Option<PathBuf>,
     pub calls_a_second: Option<f32>,
     pub burst: u32,
@@ -68,7 +69,8 @@ impl Default for Draft {
             provider: None,
             cloud_config: None,
             cluster_name: None,
-            discovers: false,
+            discovery: Vec::new(),
+            is_config_authoritative: false,
             prices: None,
             calls_a_second: None,
             burst: 10,
@@ -137,12 +139,25 @@ impl Draft {
             options,
             provider,
             cloud_config,
+            discovery,
+            is_config_authoritative,
             cluster_name,
             prices,
             logging,
             warnings,
             ..
         } = self;
-        Run { options, api, provider, cloud_config, cluster_name, prices, logging, warnings }
+        Run {
+            options,
+            api,
+            provider,
+            cloud_config,
+            discovery,
+            is_config_authoritative,
+            cluster_name,
+            prices,
+            logging,
+            warnings,
+        }
     }
 }

@@ -93,11 +93,6 @@ impl Flag {
         Self::new(name, Standing::Refused, default, None)
     }
 
-    /// Leaves a refusal to the checks that see all flags together.
-    const fn checked_later(self, apply: Apply) -> Self {
-        Self { apply: Some(apply), ..self }
-    }
-
     const fn help(self, help: &'static str) -> Self {
         Self { help, ..self }
     }

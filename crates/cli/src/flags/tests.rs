@@ -30,7 +30,7 @@ fn with(flags: &str) -> Run {
 }
 
 fn group(min: u32, max: u32, id: &str) -> GroupSpec {
-    GroupSpec { id: id.into(), min, max, price: None }
+    GroupSpec { id: id.into(), min, max, ..GroupSpec::default() }
 }
 
 #[test]
@@ -107,7 +107,6 @@ fn a_flag_that_needs_another_warns_when_alone() {
         ("--tenant-max-cores=8", "without --api-address"),
         ("--balancing-label=pool", "without --balance-similar-node-groups"),
         ("--logtostderr=false", "standard error"),
-        ("--node-group-auto-discovery=asg:tag=a", "only groups in --nodes"),
     ] {
         let run = with(flag);
         assert!(matches!(&run.warnings[..], [only] if only.contains(reason)), "{:?}", run.warnings);

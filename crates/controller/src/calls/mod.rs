@@ -1,6 +1,7 @@
 //! Carries out effects. Each sort of call has its own lane, so a flood of one delays no other.
 
 mod buffer;
+mod cloud;
 pub mod drain;
 mod hint;
 mod node;
@@ -9,18 +10,18 @@ pub mod sandbox;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use bellows_cloud::{CloudError, Provider};
-use bellows_engine::{BufferStatus, Effect, Event, NodeEdit, Outcome};
+use bellows_engine::{BufferStatus, Effect, Event, NodeEdit};
 use bellows_model::Key;
 use futures::FutureExt;
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, Semaphore, mpsc};
 
 pub use self::buffer::report_buffers;
+pub use self::cloud::Cloud;
 pub use self::hint::{Hintable, Hinter, PodDocument, update_pod};
 pub use self::node::{NodeDocument, update_node};
 use crate::Error;
-use crate::api::{Api, ApiError, Fence};
+use crate::api::Api;
 use crate::inbox::{Inbox, Input};
 use crate::report::Notifier;
 use crate::store::{Store, StoreError};
@@ -28,8 +29,7 @@ use crate::store::{Store, StoreError};
 /// What calls are made with.
 pub struct Means {
     pub api: Api,
-    pub fence: Fence,
-    pub provider: Arc<dyn Provider>,
+    pub cloud: Cloud,
     /// `None` in a dry run.
     pub store: Option<Arc<Mutex<Store>>>,
     pub hinter: Hinter,
@@ -41,9 +41,6 @@ pub struct Means {
 /// How many calls of each sort may be in flight.
 struct Lanes {
     saves: Arc<Semaphore>,
-    cloud_reads: Arc<Semaphore>,
-    orders: Arc<Semaphore>,
-    releases: Arc<Semaphore>,
     removals: Arc<Semaphore>,
     evictions: Arc<Semaphore>,
     soft_taints: Arc<Semaphore>,
@@ -55,9 +52,6 @@ impl Lanes {
         let lane = |width| Arc::new(Semaphore::new(width));
         Self {
             saves: lane(1),
-            cloud_reads: lane(8),
-            orders: lane(16),
-            releases: lane(8),
             removals: lane(10),
             evictions: lane(16),
             soft_taints: lane(4),
@@ -99,28 +93,25 @@ impl Dispatcher {
     pub fn dispatch(&mut self, effect: Effect) {
         let (means, lanes) = (self.means.clone(), &self.lanes);
         match effect {
-            Effect::List { group } => self.poll_cloud(async move {
-                let result = means.provider.list(&group).await.map_err(|it| it.to_string());
-                Event::Listed { group, result }
-            }),
-            Effect::Describe { group } => self.poll_cloud(async move {
-                let result = means.provider.describe(&group).await.map_err(|it| it.to_string());
-                Event::Described { group, result }
-            }),
+            Effect::Discover => self.poll_cloud(async move { means.cloud.discover().await }),
+            Effect::List { group } => self.poll_cloud(async move { means.cloud.list(group).await }),
+            Effect::Describe { group } => {
+                self.poll_cloud(async move { means.cloud.describe(group).await })
+            }
             Effect::Save(state) => {
                 self.call(
                     lanes.saves.clone(),
                     async move { Event::Saved(means.save(state).await) },
                 );
             }
-            Effect::Order { order, group, count } => self.call(lanes.orders.clone(), async move {
-                let outcome = means.change_cloud(|| means.provider.grow(&group, count)).await;
-                Event::Ordered { order, outcome }
+            Effect::Order { order, group, count } => self.change_cloud(async move {
+                Event::Ordered { order, outcome: means.cloud.grow(&group, count).await }
             }),
-            Effect::Release { group, instances } => self.call(lanes.releases.clone(), async move {
-                let release = || means.provider.release(&group, &instances);
-                let outcome = means.change_cloud(release).await;
-                Event::Released { instances, outcome }
+            Effect::Release { group, instances } => self.change_cloud(async move {
+                Event::Released {
+                    outcome: means.cloud.release(&group, &instances).await,
+                    instances,
+                }
             }),
             Effect::EditNode { node, uid, edit } => {
                 let (lane, api) = match edit {
@@ -165,27 +156,34 @@ impl Dispatcher {
 
     fn call(&mut self, lane: Arc<Semaphore>, call: impl Future<Output = Event> + Send + 'static) {
         self.unanswered += 1;
-        self.spawn(lane, call, Input::Answer);
+        let in_lane = async move {
+            let _place = lane.acquire().await;
+            call.await
+        };
+        self.spawn(in_lane, Input::Answer);
+    }
+
+    /// The cloud has lanes of its own.
+    fn change_cloud(&mut self, call: impl Future<Output = Event> + Send + 'static) {
+        self.unanswered += 1;
+        self.spawn(call, Input::Answer);
     }
 
     /// A shutdown has no need to wait for these.
     fn poll_cloud(&self, call: impl Future<Output = Event> + Send + 'static) {
-        self.spawn(self.lanes.cloud_reads.clone(), call, Input::Seen);
+        self.spawn(call, Input::Seen);
     }
 
     fn spawn(
         &self,
-        lane: Arc<Semaphore>,
         call: impl Future<Output = Event> + Send + 'static,
         deliver: fn(Event) -> Input,
     ) {
         let inbox = self.means.inbox.clone();
         let call = Box::pin(call);
         self.runtime.spawn(async move {
-            let permit = lane.acquire().await;
             // The engine would wait for ever for the answer of a call that panicked.
             let result = AssertUnwindSafe(call).catch_unwind().await;
-            drop(permit);
             let crashed = |_| Input::Abort(Error::failed("a call crashed"));
             let input = result.map_or_else(crashed, deliver);
             inbox.send(input).await;
@@ -201,20 +199,5 @@ impl Means {
             self.inbox.send(Input::Abort(Error::failed(error))).await;
         }
         result.map_err(|error| error.to_string())
-    }
-
-    async fn change_cloud<F>(&self, call: impl FnOnce() -> F) -> Outcome
-    where
-        F: Future<Output = Result<(), CloudError>>,
-    {
-        if !self.fence.is_open() {
-            return Outcome::NotSent(ApiError::NotLeading.to_string());
-        }
-        match call().await {
-            Ok(()) => Outcome::Done,
-            Err(CloudError::Refused { code, message }) => Outcome::Refused { code, message },
-            Err(CloudError::NotSent(reason)) => Outcome::NotSent(reason),
-            Err(CloudError::Doubtful(reason)) => Outcome::Doubtful(reason),
-        }
     }
 }

@@ -23,11 +23,14 @@ impl GroupState {
         now: Time,
     ) -> Delivery {
         let mut delivery = Delivery::default();
-        let is_blank = listing.instances.is_empty();
-        let mut missing: BTreeSet<Name> = self.machines.keys().cloned().collect();
+        let is_blank = listing.instances.iter().all(|instance| is_unnamed(&instance.id));
+        let listed: BTreeSet<&Name> = listing.instances.iter().map(|it| &it.id).collect();
+        let missing = self.machines.keys().filter(|id| !listed.contains(id));
+        let mut missing: BTreeSet<Name> = missing.cloned().collect();
         for Instance { id, state } in listing.instances {
-            if !missing.remove(&id) && !self.machines.contains_key(&id) {
-                let machine = self.newcomer(&id, serials, now);
+            if !self.machines.contains_key(&id) {
+                let renamed = self.take_renamed(&mut missing);
+                let machine = renamed.unwrap_or_else(|| self.newcomer(&id, serials, now));
                 self.machines.insert(id.clone(), machine);
                 delivery.changed = true;
             }
@@ -38,6 +41,14 @@ impl GroupState {
                 (machine.state, delivery.changed) = (state, true);
             }
         }
+        // An unnamed machine has no Node to protect, so only an order's is worth doubting for.
+        let is_void = |id: &Name, machine: &mut Machine| {
+            let is_awaited = machine.ordered && machine.is_upcoming();
+            is_unnamed(id)
+                && missing.contains(id)
+                && !(is_awaited && machine.release == Release::None)
+        };
+        delivery.changed |= self.machines.extract_if(.., is_void).count() > 0;
         for machine in self.machines.iter_mut().filter(|(id, _)| missing.contains(*id)) {
             delivery.changed |= note_missing(machine.1, is_blank, now);
         }
@@ -46,6 +57,16 @@ impl GroupState {
             self.elders.clear();
         }
         delivery
+    }
+
+    /// The oldest unnamed machine that the listing has left out, which a new id must be that of.
+    fn take_renamed(&mut self, missing: &mut BTreeSet<Name>) -> Option<Machine> {
+        let unnamed = missing.iter().filter(|id| is_unnamed(id));
+        let machines = unnamed.filter_map(|id| Some((self.machines.get(id)?, id)));
+        let awaited = machines.filter(|(it, _)| it.is_upcoming() && it.release == Release::None);
+        let id = awaited.min_by_key(|(machine, _)| machine.slot)?.1.clone();
+        missing.remove(&id);
+        self.machines.remove(&id)
     }
 
     /// A machine that was not known fills the newest order that was answered. If it filled the
@@ -61,6 +82,10 @@ impl GroupState {
             None => Machine::new(Slot(serials.next()), now, false),
         }
     }
+}
+
+fn is_unnamed(id: &str) -> bool {
+    Instance::key_of(id).is_some()
 }
 
 /// The word for what became of an awaited machine, if its new state means that it will not come.

@@ -43,6 +43,11 @@ impl Poll {
         self.hurried = true;
     }
 
+    /// Stops believing the last answer, and asks again.
+    pub(crate) fn forget(&mut self) {
+        (self.succeeded, self.hurried) = (false, true);
+    }
+
     pub(crate) fn succeed(&mut self) {
         (self.answered, self.succeeded, self.in_flight) = (true, true, false);
         (self.error, self.retry) = (None, Retry::default());

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use bellows_model::{Human, InstanceState, Kind, Name, Node};
+use bellows_model::{Human, Instance, InstanceState, Kind, Name, Node};
 
 use crate::census::Census;
-use crate::fleet::{Life, Machine, Release};
+use crate::fleet::{GroupState, Life, Machine, Release};
 use crate::notice::News;
 use crate::timing::Alarm;
 use crate::{Counter, Effect, Engine, Outcome};
@@ -29,7 +29,7 @@ impl Engine {
                 }
             }
             let is_paused = self.brakes.hold_shrinking(&group.spec.id, alarm);
-            if may_delete && group.listing.is_good() && !is_paused {
+            if may_delete && group.listing.is_good() && !group.is_withdrawn && !is_paused {
                 self.clear_out_group(census, index, alarm);
             }
         }
@@ -42,13 +42,15 @@ impl Engine {
         let going = group.machines.values().filter(is_asked).count() as u32
             + census.groups[index].counts.being_deleted;
         let mut above_min = census.groups[index].target.saturating_sub(group.spec.min + going);
-        let mut verdicts = Vec::new();
+        let (mut verdicts, is_sure) = (Vec::new(), group.is_sure());
         for (id, machine) in &group.machines {
             let is_waste = machine.is_stillborn() || machine.life == Life::Overdue;
             let is_idle = !machine.is_going() && machine.release != Release::Asked;
-            let is_listed = machine.missing_since.is_none();
+            // An unnamed one may stand for a real machine that the listing has left out.
+            let is_listed =
+                machine.missing_since.is_none() && (is_sure || Instance::key_of(id).is_none());
             if is_waste && is_idle && is_listed && alarm.passed(machine.release_retry.not_before) {
-                verdicts.push((id.clone(), self.verdict(census, machine, &mut above_min)));
+                verdicts.push((id.clone(), self.verdict(census, group, machine, &mut above_min)));
             }
         }
         let mut batch = Vec::new();
@@ -78,6 +80,7 @@ impl Engine {
     fn verdict(
         &self,
         census: &Census,
+        group: &GroupState,
         machine: &Machine,
         above_min: &mut u32,
     ) -> Result<String, String> {
@@ -104,7 +107,7 @@ impl Engine {
             );
         }
         *above_min = above_min.saturating_sub(1);
-        Ok(format!("it has had no Node for {}", Human(rules.provision_time)))
+        Ok(format!("it has had no Node for {}", Human(group.provision_time(rules))))
     }
 
     pub(crate) fn release(&mut self, index: usize, instances: Vec<Name>) {

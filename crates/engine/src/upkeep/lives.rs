@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bellows_model::{Kind, Node};
+use bellows_model::{Instance, Kind, Node};
 
 use crate::Engine;
 use crate::census::SETTLING;
@@ -24,7 +24,7 @@ impl Engine {
             let node = self.cluster.node_of_instance(id).map(|(_, node)| node);
             let life = match node {
                 Some(node) => self.life_with_node(machine, node, group, alarm),
-                None => self.life_without_node(machine, alarm),
+                None => self.life_without_node(machine, group, alarm),
             };
             if life == machine.life {
                 continue;
@@ -56,19 +56,20 @@ impl Engine {
             true
         } else if self.settings.nodes.lack(node, group.has_gpus()).is_some() {
             self.sights.is_live(Kind::Node)
-                && alarm.passed(node.created + self.settings.upkeep.startup_time)
+                && alarm.passed(node.created + group.startup_time(&self.settings.upkeep))
         } else {
             !self.has_odd_taint(node, group) && alarm.passed(node.ready_changed + SETTLING)
         };
         if has_started { Life::Started } else { Life::Registered }
     }
 
-    fn life_without_node(&self, machine: &Machine, alarm: &mut Alarm) -> Life {
+    fn life_without_node(&self, machine: &Machine, group: &GroupState, alarm: &mut Alarm) -> Life {
         let is_missed = self.sights.is_live(Kind::Node) && machine.counts();
         match machine.life {
             Life::Registered | Life::Started => Life::Orphaned(self.now),
             Life::Awaited(since) | Life::Orphaned(since)
-                if is_missed && alarm.passed(since + self.settings.upkeep.provision_time) =>
+                if is_missed
+                    && alarm.passed(since + group.provision_time(&self.settings.upkeep)) =>
             {
                 Life::Overdue
             }
@@ -83,7 +84,8 @@ impl Engine {
         if !group.listing.is_good() {
             return;
         }
-        let is_blank = group.machines.values().all(|machine| machine.missing_since.is_some());
+        let mut named = group.machines.iter().filter(|(id, _)| Instance::key_of(id).is_none());
+        let is_blank = named.all(|(_, machine)| machine.missing_since.is_some());
         let gone = group.machines.extract_if(.., |id, machine| {
             machine.missing_since.is_some_and(|since| {
                 let is_alive = self.cluster.node_of_instance(id).is_some_and(|(_, it)| it.ready);
@@ -102,7 +104,7 @@ impl Engine {
         if !group.listing.is_good() {
             return;
         }
-        let patience = self.settings.upkeep.provision_time;
+        let patience = group.provision_time(&self.settings.upkeep);
         let expired = group.orders.extract_if(.., |order| {
             order.state == OrderState::Answered && alarm.passed(order.placed_at + patience)
         });
@@ -115,7 +117,7 @@ impl Engine {
         if count > 0 {
             self.back_off(index, "timeout", "timeout", "machines did not register in time");
             let group = self.fleet.groups[index].spec.id.clone();
-            let waited = self.settings.upkeep.provision_time;
+            let waited = self.fleet.groups[index].provision_time(&self.settings.upkeep);
             self.out.announce(News::TimedOut { group, count: count as u32, waited });
         }
     }

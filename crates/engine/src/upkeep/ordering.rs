@@ -112,7 +112,8 @@ impl Engine {
 
     pub(super) fn send_orders(&mut self, alarm: &mut Alarm) {
         for group in &mut self.fleet.groups {
-            if self.stopping || self.brakes.hold_growth(&group.spec.id, alarm) {
+            if self.stopping || group.is_withdrawn || self.brakes.hold_growth(&group.spec.id, alarm)
+            {
                 let unsent = group.orders.extract_if(.., |order| order.state == OrderState::Unsent);
                 self.ledger.changed |= unsent.count() > 0;
             }
@@ -164,7 +165,7 @@ impl Engine {
         if purpose != Purpose::Replacement {
             self.shrink.cooldowns.after_add(index, &self.settings.scale_down, self.now);
         }
-        let patience = self.settings.upkeep.provision_time;
+        let patience = self.fleet.groups[index].provision_time(&self.settings.upkeep);
         self.out.announce(match doubt {
             None => News::Ordered { resize, purpose },
             Some(error) => News::OrderDoubtful { group: resize.group, count, error, patience },

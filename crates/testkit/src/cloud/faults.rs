@@ -1,6 +1,6 @@
 //! The ways in which the emulated cloud can be told to go wrong.
 
-/// One of the four calls of the legacy CCE API.
+/// What a request is for, in any dialect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Call {
     /// Lists a group's machines.
@@ -28,6 +28,8 @@ pub enum Fault {
     Throttled,
     /// Answered with 200 and a list of no machines, and not carried out.
     EmptyList,
+    /// A listing that leaves out the later half of the machines.
+    Truncated,
     /// Answered with 200 and `{}`, and not carried out.
     EmptyReply,
 }

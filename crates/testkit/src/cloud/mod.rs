@@ -1,34 +1,32 @@
-//! An emulated Baidu CCE: the four legacy calls over real HTTP, with machines that become Nodes.
+//! An emulated cloud whose machines become Nodes, behind the protocol of any provider.
 
 mod faults;
+mod front;
 mod group;
 mod ledger;
+mod legacy;
 mod lifecycle;
-mod server;
+mod shared;
 mod signature;
 #[cfg(test)]
 mod tests;
 
-use std::fs;
-use std::net::{Ipv4Addr, SocketAddr};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use futures::future::try_join_all;
-use serde_json::json;
-use tokio::net::TcpListener;
-use tokio::task::JoinSet;
-use tokio::time::sleep;
 
 use self::faults::Rule;
 pub use self::faults::{Call, Fault, Supply};
+pub use self::front::Dialect;
+use self::front::Front;
 pub use self::group::{Group, group};
-use self::ledger::Ledger;
 pub use self::ledger::{Machine, Order, Release, Status};
+use self::shared::Shared;
 use self::signature::Keys;
-use crate::{Api, Cluster};
+use crate::Cluster;
 
 const CLUSTER_ID: &str = "c-emulated";
 const KEYS: Keys = Keys { access: "emulated-access-key", secret: "emulated-secret-key" };
@@ -36,8 +34,7 @@ const KEYS: Keys = Keys { access: "emulated-access-key", secret: "emulated-secre
 /// The cloud of one cluster. It stops when this is dropped.
 pub struct Cloud {
     shared: Arc<Shared>,
-    address: SocketAddr,
-    config: PathBuf,
+    front: Front,
 }
 
 impl Cloud {
@@ -46,17 +43,16 @@ impl Cloud {
 
     /// Registers the groups' first nodes, starts serving, and writes the cloud config.
     pub async fn start(cluster: &Cluster, groups: impl IntoIterator<Item = Group>) -> Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let shared = Arc::new(Shared {
-            api: cluster.api().clone(),
-            groups: groups.into_iter().collect(),
-            ledger: Mutex::default(),
-            tasks: Mutex::new(Some(JoinSet::new())),
-        });
-        let config = cluster.folder().join("cloud.config");
-        let cloud = Self { shared: shared.clone(), address: listener.local_addr()?, config };
-        cloud.write_config()?;
+        Self::speaking(Dialect::Legacy, cluster, groups).await
+    }
 
+    /// Like [`Self::start`], for any provider.
+    pub async fn speaking(
+        dialect: Dialect,
+        cluster: &Cluster,
+        groups: impl IntoIterator<Item = Group>,
+    ) -> Result<Self> {
+        let shared = Arc::new(Shared::new(cluster.api().clone(), groups.into_iter().collect()));
         let members = shared.groups.iter().flat_map(|it| (0..it.initial).map(move |_| it));
         let machines: Vec<_> = members.map(|group| (group, shared.ledger().add(group))).collect();
         try_join_all(
@@ -64,35 +60,25 @@ impl Cloud {
         )
         .await?;
 
-        let serving = axum::serve(listener, server::router(shared.clone()));
-        shared.spawn(async { drop(serving.await) });
-        Ok(cloud)
+        let front = dialect.serve(&shared, cluster).await;
+        Ok(Self { front: front.inspect_err(|_| shared.stop())?, shared })
     }
 
     /// The flags that point an autoscaler at this cloud and its groups.
     pub fn flags(&self) -> Vec<String> {
-        let provider = "--cloud-provider=baiducloud".to_owned();
-        let config = format!("--cloud-config={}", self.config.display());
-        let groups = self.shared.groups.iter();
-        let groups = groups.map(|it| format!("--nodes={}:{}:{}", it.min, it.max, it.id));
-        [provider, config].into_iter().chain(groups).collect()
+        let provider = format!("--cloud-provider={}", self.front.provider);
+        let config = format!("--cloud-config={}", self.config().display());
+        [provider, config].into_iter().chain(self.front.group_flags.clone()).collect()
     }
 
     /// The cloud config file.
     pub fn config(&self) -> &Path {
-        &self.config
+        &self.front.config
     }
 
-    fn write_config(&self) -> Result<()> {
-        let config = json!({
-            "ClusterId": CLUSTER_ID,
-            "MasterId": "m-emulated",
-            "Region": "bj",
-            "Endpoint": self.address.to_string(),
-            "AccessKeyID": KEYS.access,
-            "SecretAccessKey": KEYS.secret,
-        });
-        Ok(fs::write(&self.config, format!("{config:#}"))?)
+    /// The id by which `bellows` knows a group.
+    pub fn group_id(&self, group: &str) -> String {
+        (self.front.group_id)(&self.known(group).id)
     }
 }
 
@@ -218,47 +204,6 @@ impl Cloud {
 impl Drop for Cloud {
     fn drop(&mut self) {
         // No machine may register in the next test's cluster.
-        self.shared.tasks().take();
-    }
-}
-
-struct Shared {
-    api: Api,
-    groups: Vec<Group>,
-    ledger: Mutex<Ledger>,
-    tasks: Mutex<Option<JoinSet<()>>>,
-}
-
-impl Shared {
-    fn group(&self, id: &str) -> Option<&Group> {
-        self.groups.iter().find(|group| group.id == id)
-    }
-
-    fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn tasks(&self) -> MutexGuard<'_, Option<JoinSet<()>>> {
-        self.tasks.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        if let Some(tasks) = self.tasks().as_mut() {
-            tasks.spawn(task);
-        }
-    }
-
-    fn launch(self: &Arc<Self>, group: &Group, count: u32) {
-        let mut ledger = self.ledger();
-        for _ in 0..count {
-            self.spawn(lifecycle::boot(self.clone(), group.clone(), ledger.add(group)));
-        }
-    }
-
-    /// Waits for the test to lift a hold.
-    async fn until(&self, lifted: impl Fn(&Ledger) -> bool) {
-        while !lifted(&self.ledger()) {
-            sleep(Duration::from_millis(20)).await;
-        }
+        self.shared.stop();
     }
 }

@@ -17,9 +17,11 @@ async fn start(group: Group) -> (Cluster, Cloud) {
 }
 
 async fn send(cloud: &Cloud, keys: &Keys, method: Method, call: &str, body: Value) -> (u16, Value) {
-    let url = format!("http://{}/internal-api/v1/cluster{call}", cloud.address);
+    let config: Value = serde_json::from_slice(&std::fs::read(cloud.config()).unwrap()).unwrap();
+    let address = config["Endpoint"].as_str().unwrap();
+    let url = format!("http://{address}/internal-api/v1/cluster{call}");
     let head = http::Request::builder().method(&method).uri(&url);
-    let head = head.header("host", cloud.address.to_string()).body(()).unwrap().into_parts().0;
+    let head = head.header("host", address).body(()).unwrap().into_parts().0;
     let request = http_client().unwrap().request(method, url).body(body.to_string());
     let request = request.header("authorization", signature::authorization(&head, keys));
     let reply = request.send().await.unwrap();

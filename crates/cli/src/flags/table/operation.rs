@@ -7,7 +7,7 @@ pub const FLAGS: &[Flag] = &[
     Flag::works("cloud-provider", "", |draft, text| {
         read::optional(text).map(|value| draft.provider = value)
     })
-    .help("`baiducloud`, or `none` to run without node scaling. Required."),
+    .help("`baiducloud`, `clusterapi`, `externalgrpc`, or `none` to run without node scaling. Required."),
     Flag::works("cloud-config", "", |draft, text| {
         read::optional(text).map(|value| draft.cloud_config = value)
     })
@@ -21,6 +21,15 @@ pub const FLAGS: &[Flag] = &[
     })
     .help("A node group, as `MIN:MAX:ID`. MIN may be 0.")
     .repeatable(),
+    Flag::works("node-group-auto-discovery", "", |draft, text| {
+        read::optional::<String>(text).map(|value| draft.discovery.extend(value))
+    })
+    .help("Which groups to find and scale, in the provider's own terms.")
+    .repeatable(),
+    Flag::works("clusterapi-cloud-config-authoritative", "false", |draft, text| {
+        read::switch(text).map(|value| draft.is_config_authoritative = value)
+    })
+    .help("With `clusterapi`, never take `--kubeconfig` for the management cluster's."),
     Flag::works("kubeconfig", "", |draft, text| {
         read::optional(text).map(|value| draft.options.connection.kubeconfig = value)
     })

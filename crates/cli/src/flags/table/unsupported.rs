@@ -1,7 +1,6 @@
 //! Cluster Autoscaler's flags that Bellows does not follow.
 
 use super::Flag;
-use crate::flags::read;
 
 /// Flags whose promise Bellows would break by ignoring them.
 pub const REFUSED: &[Flag] = &[
@@ -22,15 +21,6 @@ pub const REFUSED: &[Flag] = &[
         "Bellows models the default scheduler's filters only, so it could drain pods that \
          fit nowhere else. Remove this flag if the file changes no filter.",
     ),
-    Flag::refused("node-group-auto-discovery", "")
-        .checked_later(|draft, text| {
-            read::optional::<String>(text).map(|spec| draft.discovers |= spec.is_some())
-        })
-        .help(
-            "Groups are not discovered. Name each with `--nodes=MIN:MAX:ID`; beside `--nodes`, \
-         this flag only draws a warning.",
-        )
-        .repeatable(),
 ];
 
 /// Booleans that have no effect.
@@ -43,7 +33,6 @@ pub const IDLE_SWITCHES: &[&str] = &[
     "capacity-buffer-pod-dry-run-enabled",
     "capacity-buffer-ready-replicas-enabled",
     "check-capacity-batch-processing",
-    "clusterapi-cloud-config-authoritative",
     "debugging-snapshot-enabled",
     "dynamic-node-delete-delay-after-taint-enabled",
     "enable-csi-node-aware-scheduling",

@@ -104,8 +104,8 @@ fn what_is_unsafe_to_ignore_is_refused_unless_it_is_off() {
         ("--leader-elect-resource-lock=endpoints", "write leases"),
     ]);
     assert_eq!(with("--capacity-quotas-enabled=false --scheduler-config-file="), with(""));
-    let error = parse("--cloud-provider=baiducloud --node-group-auto-discovery=a:b").unwrap_err();
-    assert!(error.contains("cannot discover") && error.contains("--nodes="), "{error}");
+    let error = parse("--cloud-provider=aws --node-group-auto-discovery=a:b").unwrap_err();
+    assert!(error.contains("--cloud-provider=externalgrpc"), "{error}");
 }
 
 #[test]

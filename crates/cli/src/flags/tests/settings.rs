@@ -47,6 +47,8 @@ type Case = (&'static str, fn(&mut Run));
 const CASES: &[Case] = &[
     ("cloud-provider=none", |r| (r.provider, of(r).groups) = (None, vec![])),
     ("cloud-config=a", |r| r.cloud_config = Some("a".into())),
+    ("node-group-auto-discovery=a", |r| r.discovery = vec!["a".into()]),
+    ("clusterapi-cloud-config-authoritative", |r| r.is_config_authoritative = true),
     ("cluster-name=a", |r| r.cluster_name = Some("a".into())),
     ("nodes=2:3:a", |r| of(r).groups.push(group(2, 3, "a"))),
     ("kubeconfig=a", |r| r.options.connection.kubeconfig = Some("a".into())),

@@ -9,6 +9,9 @@ impl World {
     pub(super) fn carry_out(&mut self, effect: Effect) {
         let call = Call::of(&effect);
         let answer = match effect {
+            Effect::Discover => {
+                Event::Discovered(self.attempt(call, |it| Ok(it.settings.groups.clone())))
+            }
             Effect::List { group } => Event::Listed { result: self.list(&group), group },
             Effect::Describe { group } => Event::Described { result: self.describe(&group), group },
             Effect::Order { order, group, count } => {

@@ -72,6 +72,8 @@ pub struct Group {
     pub listings: Listings,
     /// How long a new machine is left out of listings.
     pub listing_lag: Duration,
+    /// Whether a machine has no provider id until it runs.
+    pub names_late: bool,
     pub(super) machines: BTreeMap<Name, Machine>,
     made: u32,
 }
@@ -80,6 +82,7 @@ pub(super) struct Machine {
     pub(super) state: InstanceState,
     pub(super) fate: Fate,
     pub(super) is_released: bool,
+    pub(super) has_run: bool,
     listed_from: Time,
 }
 
@@ -105,11 +108,17 @@ impl World {
             deletion: Deletion::default(),
             listings: Listings::default(),
             listing_lag: Duration::ZERO,
+            names_late: false,
             machines: BTreeMap::new(),
             made: 0,
         };
         self.groups.insert(id.into(), group);
-        self.settings.groups.push(GroupSpec { id: id.into(), min: 0, max: 20, price: None });
+        self.settings.groups.push(GroupSpec {
+            id: id.into(),
+            min: 0,
+            max: 20,
+            ..GroupSpec::default()
+        });
         self
     }
 
@@ -122,7 +131,8 @@ impl World {
 
     /// Sets the hourly price of the last group's machines.
     pub fn priced(mut self, price: f64) -> Self {
-        self.settings.groups.last_mut().expect("a group was added").price = Some(price);
+        let id = self.settings.groups.last().expect("a group was added").id.clone();
+        self.settings.prices.insert(id, price);
         self
     }
 
@@ -148,7 +158,8 @@ impl World {
         cloud.made += 1;
         let name: Name = format!("{group}-{}", cloud.made).into();
         let listed_from = now + cloud.listing_lag;
-        let machine = Machine { state, fate: cloud.fate, is_released: false, listed_from };
+        let has_run = state == InstanceState::Running;
+        let machine = Machine { state, has_run, fate: cloud.fate, is_released: false, listed_from };
         cloud.machines.insert(name.clone(), machine);
         name
     }
@@ -160,7 +171,10 @@ impl World {
         let now = self.now;
         let cloud = self.cloud(group);
         let listed = cloud.machines.iter().filter(|(_, machine)| machine.listed_from <= now);
-        let instances = listed.map(|(id, it)| Instance { id: id.clone(), state: it.state.clone() });
+        let instances = listed.map(|(id, it)| match it.state.clone() {
+            state if cloud.names_late && !it.has_run => Instance::unnamed(id, state),
+            state => Instance { id: id.clone(), state },
+        });
         match cloud.listings {
             Listings::Work => Ok(Listing { instances: instances.collect() }),
             Listings::AreEmpty => Ok(Listing::default()),
@@ -186,7 +200,8 @@ impl World {
     pub(super) fn release(&mut self, group: &Name, instances: &[Name]) -> Outcome {
         let reply = self.cloud(group).release_replies.pop_front();
         let deletion = self.cloud(group).deletion;
-        for name in instances.iter().filter(|_| is_carried_out(reply)) {
+        for id in instances.iter().filter(|_| is_carried_out(reply)) {
+            let name = &Instance::key_of(id).map_or(id.clone(), Name::from);
             if let Some(machine) = self.cloud(group).machines.get_mut(name) {
                 machine.is_released = true;
             }
@@ -229,6 +244,7 @@ impl World {
 
     fn set_state(&mut self, group: &str, name: &str, state: InstanceState) {
         if let Some(machine) = self.cloud(group).machines.get_mut(name) {
+            machine.has_run |= state == InstanceState::Running;
             machine.state = state;
         }
     }

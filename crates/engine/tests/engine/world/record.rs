@@ -13,6 +13,7 @@ use super::{Fate, NAMESPACE, World, minutes};
 pub enum Call {
     List,
     Describe,
+    Discover,
     Save,
     Order,
     Release,
@@ -33,6 +34,7 @@ pub enum Call {
 impl Call {
     pub fn of(effect: &Effect) -> Self {
         match effect {
+            Effect::Discover => Self::Discover,
             Effect::List { .. } => Self::List,
             Effect::Describe { .. } => Self::Describe,
             Effect::Save(_) => Self::Save,
@@ -152,7 +154,7 @@ impl World {
         let lines = self.effects.iter().filter_map(|(at, effect)| {
             let at = at.since(NOW).as_secs_f64();
             match effect {
-                Effect::List { .. } | Effect::Describe { .. } => None,
+                Effect::List { .. } | Effect::Describe { .. } | Effect::Discover => None,
                 Effect::Notice(notice) => Some(format!("{at:9.3} {}: {notice}", notice.reason())),
                 other => Some(format!("{at:9.3} {other:?}")),
             }

@@ -1,8 +1,8 @@
 //! The legacy CCE API over HTTP: signature, then faults, then the call itself.
 
 use std::collections::HashMap;
+use std::net::Ipv4Addr;
 use std::sync::Arc;
-use std::time::Instant;
 
 use axum::body::Bytes;
 use axum::extract::State;
@@ -12,16 +12,33 @@ use http::StatusCode;
 use http::request::Parts;
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tokio::net::TcpListener;
 
-use super::faults::{self, Call, Fault};
-use super::{CLUSTER_ID, KEYS, Order, Shared, lifecycle, signature};
+use super::shared::Mishap;
+use super::{CLUSTER_ID, Call, Fault, Front, KEYS, Shared, signature};
+use crate::Cluster;
 use crate::objects::{items, text};
 
 /// A mistaken order should fail its test, not exhaust the machine.
 const LARGEST_ORDER: u32 = 10_000;
 
-pub(super) fn router(cloud: Arc<Shared>) -> Router {
-    Router::new().fallback(serve).with_state(cloud)
+pub(super) async fn serve(cloud: &Arc<Shared>, cluster: &Cluster) -> anyhow::Result<Front> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    let settings = json!({
+        "ClusterId": CLUSTER_ID,
+        "MasterId": "m-emulated",
+        "Region": "bj",
+        "Endpoint": listener.local_addr()?.to_string(),
+        "AccessKeyID": KEYS.access,
+        "SecretAccessKey": KEYS.secret,
+    });
+    let config = cluster.folder().join("cloud.config");
+    std::fs::write(&config, format!("{settings:#}"))?;
+    let serving = axum::serve(listener, Router::new().fallback(answer).with_state(cloud.clone()));
+    cloud.spawn(async { drop(serving.await) });
+    let groups = cloud.groups.iter().map(|it| format!("--nodes={}:{}:{}", it.min, it.max, it.id));
+    let (group_flags, _guard) = (groups.collect(), Box::new(()));
+    Ok(Front { provider: "baiducloud", config, group_flags, group_id: str::to_owned, _guard })
 }
 
 struct Refusal {
@@ -83,7 +100,7 @@ impl Request {
     }
 }
 
-async fn serve(
+async fn answer(
     State(cloud): State<Arc<Shared>>,
     head: Parts,
     body: Bytes,
@@ -93,42 +110,29 @@ async fn serve(
         return Err(refusal(StatusCode::FORBIDDEN, code, "the request is not properly signed"));
     }
     let request = Request::parse(&head, &body)?;
-    let internal = || refusal(StatusCode::INTERNAL_SERVER_ERROR, "InternalError", "it timed out");
-    let mendings = cloud.ledger().mendings.get(&request.call).copied();
-    let reply = match admit(&cloud, &request)? {
-        None => carry_out(&cloud, &request),
-        Some(Fault::LostReply) => carry_out(&cloud, &request).and_then(|_| Err(internal())),
-        Some(Fault::Hang) => {
-            let reply = carry_out(&cloud, &request);
-            cloud.until(|ledger| ledger.mendings.get(&request.call).copied() != mendings).await;
-            reply
-        }
-        Some(Fault::ServerError) => Err(internal()),
-        Some(Fault::Refused) => {
-            Err(refusal(StatusCode::BAD_REQUEST, "OperationDenied", "the cloud refuses this"))
-        }
-        Some(Fault::Throttled) => {
-            Err(refusal(StatusCode::TOO_MANY_REQUESTS, "RateLimit", "too many requests"))
-        }
-        Some(Fault::EmptyList) => Ok(json!({"instanceList": []})),
-        Some(Fault::EmptyReply) => Ok(json!({})),
-    };
-    reply.map(Json)
-}
-
-/// Counts the call, and draws its fault.
-fn admit(cloud: &Shared, request: &Request) -> Result<Option<Fault>, Refusal> {
-    let mut ledger = cloud.ledger();
-    *ledger.calls.entry(request.call).or_default() += 1;
-    if ledger.down {
-        return Err(refusal(StatusCode::SERVICE_UNAVAILABLE, "ServiceUnavailable", "it is down"));
-    }
-    let owner = request.instances().find_map(|id| ledger.issued.get(id)).cloned();
+    let owner = request.instances().find_map(|id| cloud.ledger().issued.get(id).cloned());
     let group = owner.as_deref().unwrap_or(request.parameter("groupId"));
-    Ok(faults::draw(&mut ledger.rules, request.call, group))
+    let work = |fault| std::future::ready(carry_out(&cloud, &request, fault));
+    let (status, code, message) = match cloud.handle(request.call, group, work).await {
+        Ok(reply) => return reply.map(Json),
+        Err(Mishap::Blank) => return Ok(Json(json!({}))),
+        Err(Mishap::Down) => (StatusCode::SERVICE_UNAVAILABLE, "ServiceUnavailable", "it is down"),
+        Err(Mishap::Internal) => {
+            (StatusCode::INTERNAL_SERVER_ERROR, "InternalError", "it timed out")
+        }
+        Err(Mishap::Refused) => {
+            (StatusCode::BAD_REQUEST, "OperationDenied", "the cloud refuses this")
+        }
+        Err(Mishap::Throttled) => (StatusCode::TOO_MANY_REQUESTS, "RateLimit", "too many requests"),
+    };
+    Err(refusal(status, code, message))
 }
 
-fn carry_out(cloud: &Arc<Shared>, request: &Request) -> Result<Value, Refusal> {
+fn carry_out(
+    cloud: &Arc<Shared>,
+    request: &Request,
+    fault: Option<Fault>,
+) -> Result<Value, Refusal> {
     let missing = |what: &str, id: &str| {
         refusal(StatusCode::NOT_FOUND, "NoSuchObject", format!("there is no {what} {id:?}"))
     };
@@ -139,26 +143,22 @@ fn carry_out(cloud: &Arc<Shared>, request: &Request) -> Result<Value, Refusal> {
     let group = || cloud.group(id).ok_or_else(|| missing("group", id));
     match request.call {
         Call::Describe => Ok(group()?.description()),
-        Call::List => Ok(list(cloud, &group()?.id)),
+        Call::List => Ok(list(cloud, &group()?.id, fault)),
         Call::Order => {
             let count = request.parameter("num").parse().ok();
             let count = count.filter(|count| (1..=LARGEST_ORDER).contains(count));
             let count =
                 count.ok_or_else(|| invalid(format!("num must be 1 to {LARGEST_ORDER}")))?;
-            cloud.launch(group()?, count);
-            let mut ledger = cloud.ledger();
-            ledger.orders.push(Order { group: id.to_owned(), count, at: Instant::now() });
-            Ok(
-                json!({"clusterUuid": CLUSTER_ID, "orderId": [format!("o-{}", ledger.orders.len())]}),
-            )
+            cloud.order(group()?, count);
+            let order = format!("o-{}", cloud.ledger().orders.len());
+            Ok(json!({"clusterUuid": CLUSTER_ID, "orderId": [order]}))
         }
         Call::Release => release(cloud, request),
     }
 }
 
-fn list(cloud: &Shared, group: &str) -> Value {
-    let ledger = cloud.ledger();
-    let listed = ledger.members(group).filter(|it| it.made.elapsed() >= it.unlisted_for);
+fn list(cloud: &Shared, group: &str, fault: Option<Fault>) -> Value {
+    let listed = cloud.listed(group, fault).into_iter();
     let listed = listed.map(|it| json!({"id": it.id, "status": it.status.on_the_wire()}));
     json!({"instanceList": listed.collect::<Value>()})
 }
@@ -168,12 +168,9 @@ fn release(cloud: &Arc<Shared>, request: &Request) -> Result<Value, Refusal> {
     if request.parameter("clientToken").is_empty() || request.instances().next().is_none() {
         return Err(invalid("a release needs a clientToken and an instanceId"));
     }
-    let mut ledger = cloud.ledger();
-    if let Some(id) = request.instances().find(|id| !ledger.issued.contains_key(*id)) {
+    if let Some(id) = request.instances().find(|id| !cloud.ledger().issued.contains_key(*id)) {
         return Err(invalid(format!("there is no instance {id:?}")));
     }
-    for machine in request.instances().filter_map(|id| ledger.begin_release(id)) {
-        cloud.spawn(lifecycle::retire(cloud.clone(), machine));
-    }
+    request.instances().for_each(|id| cloud.release(id));
     Ok(json!({}))
 }
