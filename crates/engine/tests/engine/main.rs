@@ -8,6 +8,7 @@ mod demand;
 mod draining;
 mod dry_run;
 mod failures;
+mod groups;
 mod hints;
 mod landing;
 mod look_ahead;

@@ -62,7 +62,8 @@ impl World {
 
     fn judge(&self, effect: &Effect) -> Result<(), &'static str> {
         let call = Call::of(effect);
-        let only_reads = matches!(call, Call::List | Call::Describe | Call::Notice);
+        let only_reads =
+            matches!(call, Call::List | Call::Describe | Call::Discover | Call::Notice);
         require(only_reads || !self.settings.dry_run, "a dry run changes nothing")?;
         match effect {
             Effect::Save(_) => require(self.watchdog.saving.is_none(), "one save at a time"),
