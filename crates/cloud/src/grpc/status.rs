@@ -1,0 +1,98 @@
+//! gRPC statuses, sorted by what is known of the call's effect.
+
+use http::HeaderMap;
+use percent_encoding::percent_decode;
+
+use crate::CloudError;
+
+pub(super) const UNIMPLEMENTED: &str = "UNIMPLEMENTED";
+const LONGEST_MESSAGE: usize = 500;
+const CODES: [&str; 17] = [
+    "OK",
+    "CANCELLED",
+    "UNKNOWN",
+    "INVALID_ARGUMENT",
+    "DEADLINE_EXCEEDED",
+    "NOT_FOUND",
+    "ALREADY_EXISTS",
+    "PERMISSION_DENIED",
+    "RESOURCE_EXHAUSTED",
+    "FAILED_PRECONDITION",
+    "ABORTED",
+    "OUT_OF_RANGE",
+    UNIMPLEMENTED,
+    "INTERNAL",
+    "UNAVAILABLE",
+    "DATA_LOSS",
+    "UNAUTHENTICATED",
+];
+
+/// The outcome that headers or trailers state, if they state one.
+pub(super) fn outcome(method: &str, headers: &HeaderMap) -> Option<Result<(), CloudError>> {
+    let number = headers.get("grpc-status")?.to_str().ok().and_then(|it| it.parse::<usize>().ok());
+    let code = number.and_then(|number| CODES.get(number)).copied().unwrap_or("UNKNOWN");
+    let words = headers.get("grpc-message").map_or(&[][..], |it| it.as_bytes());
+    let words = one_line(&percent_decode(words).decode_utf8_lossy());
+    let message = format!("{method}: {words}");
+    Some(Err(match code {
+        "OK" => return Some(Ok(())),
+        "INVALID_ARGUMENT"
+        | "NOT_FOUND"
+        | "PERMISSION_DENIED"
+        | "FAILED_PRECONDITION"
+        | "OUT_OF_RANGE"
+        | "UNAUTHENTICATED"
+        | UNIMPLEMENTED => refused(code, message),
+        // Older servers decline an optional call with a plain error.
+        "UNKNOWN" if words.to_lowercase().ends_with("not implemented") && is_optional(method) => {
+            refused(UNIMPLEMENTED, message)
+        }
+        "RESOURCE_EXHAUSTED" => CloudError::NotSent(format!("{code}: {message}")),
+        _ => CloudError::Doubtful(format!("{code}: {message}")),
+    }))
+}
+
+fn is_optional(method: &str) -> bool {
+    matches!(method, "PricingNodePrice" | "NodeGroupTemplateNodeInfo" | "NodeGroupGetOptions")
+}
+
+/// `None` if the server does not have the call.
+pub(super) fn optional<T>(result: Result<T, CloudError>) -> Result<Option<T>, CloudError> {
+    match result {
+        Err(CloudError::Refused { code, .. }) if code == UNIMPLEMENTED => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+pub(super) fn refused(code: &str, message: String) -> CloudError {
+    CloudError::Refused { code: code.to_owned(), message }
+}
+
+/// A server's words, fit for a log line or an event.
+pub(super) fn one_line(text: &str) -> String {
+    text.chars().take(LONGEST_MESSAGE).map(|it| if it.is_control() { ' ' } else { it }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sorted(method: &str, code: &str, words: &str) -> Result<(), CloudError> {
+        let mut headers = HeaderMap::new();
+        headers.insert("grpc-status", code.parse().unwrap());
+        headers.insert("grpc-message", words.parse().unwrap());
+        outcome(method, &headers).unwrap()
+    }
+
+    #[test]
+    fn only_a_status_that_rules_an_effect_out_is_trusted() {
+        let order = |code| sorted("NodeGroupIncreaseSize", code, "not%0Aimplemented");
+        for code in ["1", "2", "4", "10", "13", "14", "99", "x"] {
+            assert!(matches!(order(code), Err(CloudError::Doubtful(_))), "{code}");
+        }
+        assert!(matches!(order("8"), Err(CloudError::NotSent(_))));
+        let message = "NodeGroupIncreaseSize: not implemented".to_owned();
+        assert_eq!(order("7"), Err(refused("PERMISSION_DENIED", message)));
+        assert_eq!(optional(sorted("PricingNodePrice", "2", "Not implemented")), Ok(None));
+    }
+}
