@@ -1,12 +1,14 @@
-//! Baidu Cloud's container engine (CCE), through its legacy API.
+//! Baidu Cloud's container engine (CCE), through its legacy API. [`v2`] has the newer one.
 
 mod client;
 mod config;
+mod credentials;
 mod failure;
 mod replies;
 mod signature;
 #[cfg(test)]
 mod tests;
+mod v2;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,6 +26,8 @@ use config::Config;
 pub(crate) const NAME: &str = "baiducloud";
 const GPU_LABEL: &str = "baidu/nvidia_name";
 const ID_SCHEME: &str = "cce://";
+const EXPOSED: &str = "the cloud config's Endpoint is plain HTTP, so others on the network can \
+                       read and replay its requests; start it with https://";
 
 const DEADLINE: Duration = Duration::from_secs(20);
 const FIRST_RELEASE_PAUSE: Duration = Duration::from_millis(300);
@@ -41,8 +45,13 @@ pub(crate) struct Baidu {
 
 pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
     let path = setup.required_config(NAME)?;
-    let config = config_file::read(path).and_then(|json| Config::from_json(&json));
-    let config = config.map_err(|problem| SetupError::Config { path: path.to_owned(), problem })?;
+    let in_config = |problem| SetupError::Config { path: path.to_owned(), problem };
+    let json = config_file::read(path).map_err(in_config)?;
+    let fields = config::object(&json).map_err(in_config)?;
+    if config::is_v2(fields).map_err(in_config)? {
+        return v2::connect(setup, path, fields);
+    }
+    let config = Config::from_json(&json).map_err(in_config)?;
     if setup.groups.is_empty() {
         let mend = "the legacy CCE API cannot discover groups; name each with --nodes=MIN:MAX:ID";
         return Err(SetupError::Flag(format!(
@@ -130,9 +139,7 @@ impl Provider for Baidu {
 
     fn warnings(&self) -> Vec<String> {
         let releases = "removing a CCE node also releases its pay-as-you-go disks and public IP";
-        let exposed = "the cloud config's Endpoint is plain HTTP, so others on the network can \
-                       read and replay its requests; start it with https://";
-        [releases].into_iter().chain(self.is_exposed.then_some(exposed)).map(String::from).collect()
+        [releases].into_iter().chain(self.is_exposed.then_some(EXPOSED)).map(String::from).collect()
     }
 
     async fn list(&self, group: &str) -> Result<Listing, CloudError> {

@@ -1,5 +1,7 @@
 //! Reads JSON objects whose keys come in any letter case. No error quotes a value.
 
+use std::sync::LazyLock;
+
 use serde_json::{Map, Value};
 
 /// A JSON object in which a null field is an absent one.
@@ -14,6 +16,27 @@ impl<'a> Fields<'a> {
     /// Whether the key is there at all, even if it is null.
     pub fn mentions(self, key: &str) -> bool {
         self.0.keys().any(|known| known.eq_ignore_ascii_case(key))
+    }
+
+    /// Whether the key has a value other than null.
+    pub fn states(self, key: &str) -> bool {
+        self.0.iter().any(|(known, it)| known.eq_ignore_ascii_case(key) && !it.is_null())
+    }
+
+    /// An absent object is an empty one.
+    pub fn object(self, key: &str) -> Result<Self, String> {
+        static EMPTY: LazyLock<Map<String, Value>> = LazyLock::new(Map::new);
+        Ok(self.typed(key, "an object", |it| Self::of(it).map(Some))?.unwrap_or(Self(&EMPTY)))
+    }
+
+    /// Every key as it is spelled, with its text.
+    pub fn texts(self) -> Result<Vec<(&'a str, &'a str)>, String> {
+        let stated = self.0.iter().filter(|(_, value)| !value.is_null());
+        let texts = stated.map(|(key, value)| match value.as_str() {
+            Some(text) => Ok((key.as_str(), text)),
+            None => Err(format!("{key:?} must be a string in double quotes")),
+        });
+        texts.collect()
     }
 
     pub fn text(self, key: &str) -> Result<&'a str, String> {

@@ -9,16 +9,21 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::config::Config;
+use super::credentials::{Credentials, Source};
 use super::failure::{self, Rejection};
 use super::signature::{self, Signed};
 use crate::{CloudError, SetupError};
 
 const SIGNATURE_SECONDS: u32 = 1800;
+const TOKEN_HEADER: &str = "x-bce-security-token";
 const LARGEST_REPLY: usize = 32 << 20;
 
 pub(super) struct Client {
     http: reqwest::Client,
-    config: Config,
+    endpoint: Url,
+    credentials: Source,
+    prefix: &'static str,
+    content_type: &'static str,
 }
 
 impl Client {
@@ -43,14 +48,31 @@ impl Client {
             built => built,
         };
         let http = http.map_err(|error| SetupError::Client(failure::causes(&error)))?;
-        Ok(Self { http, config })
+        Ok(Self {
+            http,
+            endpoint: config.endpoint,
+            credentials: Source::Fixed(config.keys),
+            prefix: "/internal-api",
+            content_type: "application/json",
+        })
+    }
+
+    pub fn for_v2(self, credentials: Source) -> Self {
+        let (prefix, content_type) = ("/api/cce/service/v2", "application/json;charset=utf-8");
+        Self { credentials, prefix, content_type, ..self }
     }
 
     pub async fn get(&self, path: &str, query: &[(&str, &str)]) -> Result<Value, CloudError> {
-        let body = read_body(self.send(Method::GET, path, query, "").await?).await?;
-        serde_json::from_slice(&body).map_err(|_| {
-            CloudError::Doubtful("the reply is not JSON; check the Endpoint and any proxy".into())
-        })
+        read_json(self.send(Method::GET, path, query, "").await?).await
+    }
+
+    pub async fn put(
+        &self,
+        path: &str,
+        query: &[(&str, &str)],
+        body: &str,
+    ) -> Result<Value, CloudError> {
+        read_json(self.send(Method::PUT, path, query, body).await?).await
     }
 
     /// A 2xx status settles it, whatever becomes of the reply's body.
@@ -72,12 +94,15 @@ impl Client {
     ) -> Result<Response, CloudError> {
         let url = self.url(path, query);
         let timestamp = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-        let headers = [
-            ("content-type", "application/json"),
+        let Credentials { keys, token } = self.credentials.current();
+        let token = token.as_ref().map(ExposeSecret::expose_secret);
+        let mut headers = vec![
+            ("content-type", self.content_type),
             ("host", url.authority()),
             ("x-bce-date", &timestamp),
         ];
-        let authorization = self.config.keys.authorize(&Signed {
+        headers.extend(token.map(|token| (TOKEN_HEADER, token)));
+        let authorization = keys.authorize(&Signed {
             method: method.as_str(),
             path: &percent_decode_str(url.path()).collect::<Vec<u8>>(),
             query,
@@ -85,16 +110,17 @@ impl Client {
             timestamp: &timestamp,
             valid_seconds: SIGNATURE_SECONDS,
         });
-        let mut header = HeaderValue::from_str(authorization.expose_secret())
-            .map_err(|_| CloudError::NotSent("the AccessKeyID does not fit in a header".into()))?;
-        header.set_sensitive(true);
+        let header = sensitive(authorization.expose_secret())?;
 
         let mut request = self.http.request(method.clone(), url.clone());
         for (name, value) in headers {
-            request = request.header(name, value);
+            request = match name {
+                TOKEN_HEADER => request.header(name, sensitive(value)?),
+                _ => request.header(name, value),
+            };
         }
-        if method == Method::POST {
-            // Some gateways answer 411 to an empty POST that states no length.
+        if method != Method::GET {
+            // Some gateways answer 411 to an empty body that states no length.
             request = request.header(CONTENT_LENGTH, body.len()).body(body.to_owned());
         }
         let reply = request.header(AUTHORIZATION, header).send().await;
@@ -104,16 +130,16 @@ impl Client {
             return Ok(reply);
         }
         let signature = authorization.expose_secret().rsplit('/').next().unwrap_or_default();
-        let keys = &self.config.keys;
         let secrets = [signature, keys.secret.expose_secret(), keys.id.expose_secret()];
+        let secrets: Vec<_> = token.into_iter().chain(secrets).collect();
         Err(rejection(reply).await.into_error(&secrets))
     }
 
     fn url(&self, path: &str, query: &[(&str, &str)]) -> Url {
-        let mut url = self.config.endpoint.clone();
-        let base = self.config.endpoint.path().trim_end_matches('/');
-        url.set_path(&format!("{base}/internal-api{path}"));
-        url.set_query(Some(&signature::query_string(query)));
+        let mut url = self.endpoint.clone();
+        let base = self.endpoint.path().trim_end_matches('/');
+        url.set_path(&format!("{base}{}{path}", self.prefix));
+        url.set_query(Some(signature::query_string(query).as_str()).filter(|it| !it.is_empty()));
         url
     }
 }
@@ -121,6 +147,19 @@ impl Client {
 #[allow(deprecated, reason = "ring is the only provider in this workspace")]
 pub(super) fn cryptography() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
+}
+
+fn sensitive(text: &str) -> Result<HeaderValue, CloudError> {
+    let mut header = HeaderValue::from_str(text)
+        .map_err(|_| CloudError::NotSent("the credentials do not fit in a header".into()))?;
+    header.set_sensitive(true);
+    Ok(header)
+}
+
+async fn read_json(reply: Response) -> Result<Value, CloudError> {
+    serde_json::from_slice(&read_body(reply).await?).map_err(|_| {
+        CloudError::Doubtful("the reply is not JSON; check the Endpoint and any proxy".into())
+    })
 }
 
 async fn rejection(reply: Response) -> Rejection {

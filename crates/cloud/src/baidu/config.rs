@@ -20,20 +20,15 @@ pub(super) struct Config {
 
 impl Config {
     pub fn from_json(json: &Value) -> Result<Self, String> {
-        let fields = Fields::of(json)
-            .ok_or("it is not a JSON object; write {\"ClusterId\": \"...\", ...}".to_owned())?;
+        let fields = object(json)?;
         for key in UNUSED_TEXTS {
             fields.text(key)?;
         }
         fields.flag("Debug")?;
         required(fields, "MasterId", "a Master ID")?;
         let cluster = identifier(fields, "ClusterId", "a ClusterID")?.to_owned();
-        let endpoint = endpoint(required(fields, "Endpoint", "a Endpoint")?)?;
-        let keys = Keys {
-            id: identifier(fields, "AccessKeyID", "an AccessKeyID")?.into(),
-            secret: identifier(fields, "SecretAccessKey", "a SecretAccessKey")?.into(),
-        };
-        Ok(Self { cluster, endpoint, keys })
+        let endpoint = endpoint(required(fields, "Endpoint", "a Endpoint")?, "http://")?;
+        Ok(Self { cluster, endpoint, keys: keys(fields)? })
     }
 
     pub fn is_plain_http(&self) -> bool {
@@ -46,6 +41,26 @@ impl Config {
     }
 }
 
+pub(super) fn object(json: &Value) -> Result<Fields<'_>, String> {
+    Fields::of(json).ok_or_else(|| "it is not a JSON object, such as {\"key\": ...}".to_owned())
+}
+
+/// Whether the config chooses the v2 API.
+pub(super) fn is_v2(fields: Fields<'_>) -> Result<bool, String> {
+    match fields.text("API")?.trim().to_ascii_lowercase().as_str() {
+        "" | "legacy" => Ok(false),
+        "v2" => Ok(true),
+        _ => Err("API is unknown; write \"v2\" or \"legacy\"".to_owned()),
+    }
+}
+
+pub(super) fn keys(fields: Fields<'_>) -> Result<Keys, String> {
+    Ok(Keys {
+        id: identifier(fields, "AccessKeyID", "an AccessKeyID")?.into(),
+        secret: identifier(fields, "SecretAccessKey", "a SecretAccessKey")?.into(),
+    })
+}
+
 /// The wording is Cluster Autoscaler's, so that runbooks that search for it still work.
 fn required<'a>(fields: Fields<'a>, key: &str, called: &str) -> Result<&'a str, String> {
     match fields.text(key)?.trim() {
@@ -54,7 +69,11 @@ fn required<'a>(fields: Fields<'a>, key: &str, called: &str) -> Result<&'a str, 
     }
 }
 
-fn identifier<'a>(fields: Fields<'a>, key: &str, called: &str) -> Result<&'a str, String> {
+pub(super) fn identifier<'a>(
+    fields: Fields<'a>,
+    key: &str,
+    called: &str,
+) -> Result<&'a str, String> {
     let value = required(fields, key, called)?;
     if value.chars().all(|character| character.is_ascii_graphic()) {
         Ok(value)
@@ -63,9 +82,9 @@ fn identifier<'a>(fields: Fields<'a>, key: &str, called: &str) -> Result<&'a str
     }
 }
 
-fn endpoint(text: &str) -> Result<Url, String> {
+pub(super) fn endpoint(text: &str, usual_scheme: &str) -> Result<Url, String> {
     let wrong = |problem: &str| format!("Endpoint {problem}; write [https://]host[:port][/path]");
-    let scheme = if text.contains("://") { "" } else { "http://" };
+    let scheme = if text.contains("://") { "" } else { usual_scheme };
     let url = Url::parse(&format!("{scheme}{text}"))
         .map_err(|error| wrong(&format!("is not an address ({error})")))?;
     if !matches!(url.scheme(), "http" | "https") {

@@ -13,12 +13,25 @@ const LONGEST_QUOTE: usize = 300;
 
 pub(super) fn in_transport(error: reqwest::Error, host: &str) -> CloudError {
     let never_left = error.is_connect() || error.is_builder();
+    let is_untrusted = never_left && is_about_a_certificate(&error);
     let causes = causes(&error.without_url());
-    if never_left {
+    if is_untrusted {
+        let mend = "check the Endpoint, or name its CA's certificate in SSL_CERT_FILE";
+        let message = format!("cannot trust {host}: {causes}; {mend}");
+        CloudError::Refused { code: "BadCertificate".to_owned(), message }
+    } else if never_left {
         CloudError::NotSent(format!("cannot reach {host}: {causes}"))
     } else {
         CloudError::Doubtful(format!("no complete reply from {host}: {causes}"))
     }
+}
+
+fn is_about_a_certificate(error: &(dyn Error + 'static)) -> bool {
+    // An I/O error's `source` skips the error that it wraps.
+    let wrapped = error.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref);
+    let inner = wrapped.map(|it| it as &(dyn Error + 'static)).or_else(|| error.source());
+    matches!(error.downcast_ref(), Some(rustls::Error::InvalidCertificate(_)))
+        || inner.is_some_and(is_about_a_certificate)
 }
 
 pub(super) fn causes(error: &(dyn Error + 'static)) -> String {
@@ -64,6 +77,7 @@ impl Rejection {
         message += match code.as_str() {
             "InvalidAccessKeyId" => "; check AccessKeyID in the cloud config",
             "SignatureDoesNotMatch" => "; check SecretAccessKey in the cloud config",
+            "InvalidSessionToken" => "; renew SessionToken and its keys",
             "RequestExpired" => "; check this machine's clock",
             _ if self.status.is_redirection() => "; set Endpoint to the final address",
             _ if json.is_null() && self.status.is_client_error() => {
@@ -75,7 +89,7 @@ impl Rejection {
     }
 }
 
-fn quotable(text: &str, secrets: &[&str]) -> String {
+pub(super) fn quotable(text: &str, secrets: &[&str]) -> String {
     let hidden = secrets.iter().fold(text.to_owned(), |text, it| text.replace(it, "[hidden]"));
     hidden.chars().map(|it| if it.is_control() { ' ' } else { it }).take(LONGEST_QUOTE).collect()
 }

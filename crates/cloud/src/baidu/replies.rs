@@ -10,14 +10,14 @@ use serde_json::Value;
 use super::{GPU_LABEL, ID_SCHEME};
 use crate::json::Fields;
 
-const PODS_PER_NODE: i64 = 110;
+pub(super) const PODS_PER_NODE: i64 = 110;
 /// What kube-proxy requests on every node.
-const RESERVED_CPU: i64 = 100;
+pub(super) const RESERVED_CPU: i64 = 100;
 /// The kubelet's default hard eviction threshold.
-const RESERVED_MEMORY: i64 = 100 * MIB;
+pub(super) const RESERVED_MEMORY: i64 = 100 * MIB;
 
 /// Labels that every kubelet sets: the name, its older spelling, and the usual value.
-const PLATFORM: [(&str, &str, &str); 2] = [
+pub(super) const PLATFORM: [(&str, &str, &str); 2] = [
     ("kubernetes.io/os", "beta.kubernetes.io/os", "linux"),
     ("kubernetes.io/arch", "beta.kubernetes.io/arch", "amd64"),
 ];

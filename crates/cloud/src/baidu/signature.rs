@@ -8,7 +8,7 @@ use sha2::Sha256;
 const IN_VALUES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const IN_PATHS: &AsciiSet = &IN_VALUES.remove(b'/');
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Keys {
     pub id: SecretString,
     pub secret: SecretString,

@@ -1,4 +1,4 @@
-mod server;
+pub(super) mod server;
 
 use secrecy::ExposeSecret;
 use serde_json::Value;
@@ -27,7 +27,7 @@ async fn scripted(script: &[Step]) -> (Baidu, Server) {
     (provider(&server.address), server)
 }
 
-fn outcome<T>(result: Result<T, CloudError>) -> &'static str {
+pub(super) fn outcome<T>(result: Result<T, CloudError>) -> &'static str {
     match result {
         Ok(_) => "done",
         Err(CloudError::Refused { .. }) => "refused",

@@ -41,6 +41,7 @@ pub struct Machine {
     pub group: String,
     /// Its state.
     pub status: Status,
+    pub(super) has_booted: bool,
     pub(super) made: Instant,
     pub(super) unlisted_for: Duration,
 }
@@ -77,7 +78,13 @@ pub(super) struct Ledger {
     pub orders: Vec<Order>,
     pub releases: Vec<Release>,
     pub calls: HashMap<Call, usize>,
+    /// Everything that reached the front, whether or not it is a [`Call`].
+    pub requests: usize,
+    pub hanging: usize,
+    pub most_hanging: usize,
     pub bad_signatures: usize,
+    /// The last request of each kind.
+    pub samples: BTreeMap<String, serde_json::Value>,
 
     pub rules: Vec<Rule>,
     pub supply: HashMap<String, Supply>,
@@ -98,6 +105,7 @@ impl Ledger {
             id: id.clone(),
             group: group.id.clone(),
             status: Status::Creating,
+            has_booted: false,
             made: Instant::now(),
             unlisted_for: self.listing_delay,
         };
@@ -113,7 +121,8 @@ impl Ledger {
     /// Gives false if the machine was released meanwhile.
     pub fn finish_boot(&mut self, id: &str, status: Status) -> bool {
         let booting = self.machines.get_mut(id).filter(|it| it.status == Status::Creating);
-        booting.map(|machine| machine.status = status).is_some()
+        let has_booted = status == Status::Running;
+        booting.map(|it| (it.status, it.has_booted) = (status, has_booted)).is_some()
     }
 
     /// Gives the machine as it was, unless it was released before.

@@ -20,7 +20,7 @@ use crate::Cluster;
 use crate::objects::{items, text};
 
 /// A mistaken order should fail its test, not exhaust the machine.
-const LARGEST_ORDER: u32 = 10_000;
+pub(super) const LARGEST_ORDER: u32 = 10_000;
 
 pub(super) async fn serve(cloud: &Arc<Shared>, cluster: &Cluster) -> anyhow::Result<Front> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
@@ -41,17 +41,21 @@ pub(super) async fn serve(cloud: &Arc<Shared>, cluster: &Cluster) -> anyhow::Res
     Ok(Front { provider: "baiducloud", config, group_flags, group_id: str::to_owned, _guard })
 }
 
-struct Refusal {
+pub(super) struct Refusal {
     status: StatusCode,
     code: &'static str,
     message: String,
 }
 
-fn refusal(status: StatusCode, code: &'static str, message: impl Into<String>) -> Refusal {
+pub(super) fn refusal(
+    status: StatusCode,
+    code: &'static str,
+    message: impl Into<String>,
+) -> Refusal {
     Refusal { status, code, message: message.into() }
 }
 
-fn invalid(message: impl Into<String>) -> Refusal {
+pub(super) fn invalid(message: impl Into<String>) -> Refusal {
     refusal(StatusCode::BAD_REQUEST, "InvalidParameter", message)
 }
 
@@ -105,6 +109,7 @@ async fn answer(
     head: Parts,
     body: Bytes,
 ) -> Result<Json<Value>, Refusal> {
+    cloud.ledger().requests += 1;
     if let Err(code) = signature::verify(&head, &KEYS, Timestamp::now()) {
         cloud.ledger().bad_signatures += 1;
         return Err(refusal(StatusCode::FORBIDDEN, code, "the request is not properly signed"));
@@ -113,17 +118,16 @@ async fn answer(
     let owner = request.instances().find_map(|id| cloud.ledger().issued.get(id).cloned());
     let group = owner.as_deref().unwrap_or(request.parameter("groupId"));
     let work = |fault| std::future::ready(carry_out(&cloud, &request, fault));
-    let (status, code, message) = match cloud.handle(request.call, group, work).await {
-        Ok(reply) => return reply.map(Json),
-        Err(Mishap::Blank) => return Ok(Json(json!({}))),
-        Err(Mishap::Down) => (StatusCode::SERVICE_UNAVAILABLE, "ServiceUnavailable", "it is down"),
-        Err(Mishap::Internal) => {
-            (StatusCode::INTERNAL_SERVER_ERROR, "InternalError", "it timed out")
-        }
-        Err(Mishap::Refused) => {
-            (StatusCode::BAD_REQUEST, "OperationDenied", "the cloud refuses this")
-        }
-        Err(Mishap::Throttled) => (StatusCode::TOO_MANY_REQUESTS, "RateLimit", "too many requests"),
+    cloud.handle(request.call, group, work).await.map_or_else(mishap, |reply| reply.map(Json))
+}
+
+pub(super) fn mishap(mishap: Mishap) -> Result<Json<Value>, Refusal> {
+    let (status, code, message) = match mishap {
+        Mishap::Blank => return Ok(Json(json!({}))),
+        Mishap::Down => (StatusCode::SERVICE_UNAVAILABLE, "ServiceUnavailable", "it is down"),
+        Mishap::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "InternalError", "it timed out"),
+        Mishap::Refused => (StatusCode::BAD_REQUEST, "OperationDenied", "the cloud refuses this"),
+        Mishap::Throttled => (StatusCode::TOO_MANY_REQUESTS, "RateLimit", "too many requests"),
     };
     Err(refusal(status, code, message))
 }
