@@ -135,7 +135,54 @@ fn unframe<R: Message + Default>(frame: &[u8]) -> Result<R, String> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
+    use tokio::io::{AsyncWriteExt, copy, sink};
+    use tokio::net::TcpListener;
+
     use super::*;
+
+    async fn listen(timeout: Duration) -> (TcpListener, Channel) {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap().to_string().parse().unwrap();
+        (listener, Channel::new(Config { address, tls: None, timeout, has_unknown_keys: false }))
+    }
+
+    #[tokio::test]
+    async fn a_server_that_never_greets_was_sent_nothing() {
+        let (_listener, channel) = listen(Duration::from_millis(50)).await;
+        assert!(matches!(channel.call::<()>("Refresh", &()).await, Err(CloudError::NotSent(_))));
+    }
+
+    #[tokio::test]
+    async fn a_web_server_is_refused() {
+        let (listener, channel) = listen(Duration::from_secs(60)).await;
+        tokio::spawn(async move {
+            while let Ok((mut stream, _)) = listener.accept().await {
+                let _ = stream.write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n").await;
+                let _ = copy(&mut stream, &mut sink()).await;
+            }
+        });
+        let error = channel.call::<()>("Refresh", &()).await.unwrap_err();
+        assert!(matches!(&error, CloudError::Refused { code, .. } if code == "NotGrpc"), "{error}");
+    }
+
+    #[tokio::test]
+    async fn a_missed_deadline_leaves_the_call_in_doubt_and_gives_the_connection_up() {
+        let (listener, mut channel) = listen(Duration::from_millis(50)).await;
+        tokio::spawn(async move {
+            let (stream, _) = listener.accept().await.unwrap();
+            let mut connection = h2::server::handshake(stream).await.unwrap();
+            let mut unanswered = Vec::new();
+            while let Some(Ok(request)) = connection.accept().await {
+                unanswered.push(request);
+            }
+        });
+        channel.sender().await.unwrap();
+        let error = channel.call::<()>("Refresh", &()).await.unwrap_err();
+        assert!(matches!(&error, CloudError::Doubtful(why) if why.contains("grpc_timeout")));
+        assert!(channel.connection.get_mut().is_none());
+    }
 
     #[test]
     fn a_reply_that_is_cut_short_anywhere_is_an_error() {

@@ -65,7 +65,7 @@ async def ask_cache(method, request):
 
 async def instances(request):
     listed = (await ask_cache("NodeGroupNodes", request)).get("instances", [])
-    if SETTINGS.get("shouts"):
+    if SETTINGS.get("shouts") == request["id"]:
         listed = [{**instance, "id": instance["id"].upper()} for instance in listed]
     if SETTINGS.get("placeholders"):
         error = {"errorCode": "Unfulfillable", "errorMessage": "no capacity", "errorClass": 1}
