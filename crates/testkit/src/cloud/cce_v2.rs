@@ -16,12 +16,10 @@ use serde_json::{Map, Value, json};
 use tokio::net::TcpListener;
 
 use super::legacy::{LARGEST_ORDER, Refusal, invalid, mishap, refusal};
-use super::{CLUSTER_ID, Call, Fault, Front, Group, KEYS, Keys, Shared, signature};
+use super::{CLUSTER_ID, Call, Fault, Front, Group, KEYS, Shared, signature};
 use crate::Cluster;
 use crate::objects::{items, text};
 
-/// These are good only with [`TOKEN`].
-const TEMPORARY: Keys = Keys { access: "emulated-temporary-key", ..KEYS };
 const TOKEN: &str = "emulated/session+token=";
 const TOKEN_HEADER: &str = "x-bce-security-token";
 
@@ -31,7 +29,7 @@ pub(super) async fn serve(cloud: &Arc<Shared>, cluster: &Cluster) -> anyhow::Res
         "API": "v2",
         "ClusterId": CLUSTER_ID,
         "Endpoint": format!("http://{}", listener.local_addr()?),
-        "AccessKeyID": TEMPORARY.access,
+        "AccessKeyID": KEYS.access,
         "SecretAccessKey": KEYS.secret,
         "SessionToken": TOKEN,
         "ReleaseDisksAndIP": true,
@@ -69,9 +67,7 @@ struct Request {
 impl Request {
     fn parse(head: &Parts, body: &[u8]) -> Result<Self, Refusal> {
         let query: HashMap<_, _> = signature::query(head).collect();
-        // Baidu's Go SDK uses the longer prefix, and its Python SDK the shorter.
-        let path = ["/api/cce/service/v2/", "/v2/"].map(|it| head.uri.path().strip_prefix(it));
-        let path = path.into_iter().flatten().next().unwrap_or_default();
+        let path = head.uri.path().strip_prefix("/api/cce/service/v2/").unwrap_or_default();
         let steps: Vec<_> = path.split('/').collect();
         let (route, subject) = match (head.method.as_str(), &steps[..]) {
             (_, ["cluster", other, ..]) if *other != CLUSTER_ID => {
@@ -121,10 +117,7 @@ fn missing(what: &str, id: &str) -> Refusal {
 }
 
 fn authenticate(head: &Parts) -> Result<(), &'static str> {
-    if signature::verify(head, &KEYS, Timestamp::now()).is_ok() {
-        return Ok(());
-    }
-    signature::verify(head, &TEMPORARY, Timestamp::now())?;
+    signature::verify(head, &KEYS, Timestamp::now())?;
     let header = |name| head.headers.get(name).and_then(|it| it.to_str().ok()).unwrap_or_default();
     let signed = header("authorization").split('/').nth(4).unwrap_or_default();
     let is_signed = signed.is_empty() || signed.contains(TOKEN_HEADER);

@@ -92,10 +92,11 @@ async fn wrong_keys_and_an_unknown_group_are_refused_but_an_outage_is_not() {
 
 #[tokio::test]
 async fn a_certificate_that_cannot_be_trusted_is_refused_by_both_apis() {
-    let _ = crate::baidu::client::cryptography().install_default();
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = made.signing_key.serialize_der().try_into().unwrap();
-    let tls = rustls::ServerConfig::builder().with_no_client_auth();
+    let tls =
+        rustls::ServerConfig::builder_with_provider(crate::baidu::client::cryptography().into());
+    let tls = tls.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
     let tls = tls.with_single_cert(vec![made.cert.der().clone()], key).unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let mut config = config(&format!("https://{}", listener.local_addr().unwrap()));

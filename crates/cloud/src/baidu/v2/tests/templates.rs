@@ -66,6 +66,6 @@ fn the_older_single_template_is_read_and_a_hollow_or_garbled_one_is_an_error() {
     assert_eq!((left.memory, left.get(&Resource::Pods)), (924 * MIB, 64));
     assert!(blueprint(json!({})).is_err());
     let mut garbled = gpu_machine();
-    garbled["deployCustomConfig"]["kubeReserved"]["cpu"] = "-1".into();
+    garbled["deployCustomConfig"]["kubeReserved"]["cpu"] = "lots".into();
     assert!(blueprint(json!({"instanceTemplate": garbled})).unwrap_err().contains("cpu"));
 }
