@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bellows_cloud::{CloudError, Provider, Setup};
+use bellows_cloud::{CloudError, Management, Provider, Setup};
+use bellows_controller::Connection;
 use bellows_engine::Settings;
 use tracing::{debug, warn};
 
@@ -11,8 +12,17 @@ use crate::failure::Failure;
 use crate::prices;
 
 /// Fails if the cloud refuses. One that cannot be reached is asked again by the controller.
-pub async fn open(setup: &Setup, settings: &mut Settings) -> Result<Arc<dyn Provider>, Failure> {
-    let provider = bellows_cloud::connect(setup)?;
+pub async fn open(
+    setup: &Setup,
+    workload: &Connection,
+    settings: &mut Settings,
+) -> Result<Arc<dyn Provider>, Failure> {
+    let management = management(setup, workload).await?;
+    let workload = match setup.needs_workload() {
+        true => Some(Management(bellows_controller::client(workload).await?)),
+        false => None,
+    };
+    let provider = bellows_cloud::connect(&Setup { management, workload, ..setup.clone() })?;
     match provider.groups().await {
         Ok(groups) => settings.groups = groups,
         Err(error @ CloudError::Refused { .. }) => {
@@ -27,6 +37,21 @@ pub async fn open(setup: &Setup, settings: &mut Settings) -> Result<Arc<dyn Prov
     settings.discovers = provider.discovers();
     settings.nodes.gpu_label = provider.gpu_label();
     Ok(provider)
+}
+
+/// The cloud config's cluster. Without one it is the scaled cluster, or, if the cloud config is
+/// authoritative, the one that a client finds with no flags: in a pod, the pod's own.
+async fn management(setup: &Setup, workload: &Connection) -> Result<Option<Management>, Failure> {
+    if !setup.needs_management() {
+        return Ok(None);
+    }
+    let kubeconfig = setup.config.clone().filter(|path| !path.as_os_str().is_empty());
+    let connection = if kubeconfig.is_some() || setup.is_config_authoritative {
+        Connection { kubeconfig, server: None, context: None, ..workload.clone() }
+    } else {
+        workload.clone()
+    };
+    Ok(Some(Management(bellows_controller::client(&connection).await?)))
 }
 
 pub fn set_prices(path: Option<&Path>, settings: &mut Settings) -> Result<(), Failure> {

@@ -47,6 +47,8 @@ impl Run {
             discovery: self.discovery.clone(),
             defaults: self.options.settings.group_defaults(),
             is_config_authoritative: self.is_config_authoritative,
+            management: None,
+            workload: None,
         })
     }
 

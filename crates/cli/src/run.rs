@@ -15,7 +15,7 @@ pub async fn run(flags: Run, now: Time) -> Result<(), Failure> {
     settings.seed = now.millis().cast_unsigned();
     warnings.iter().for_each(|warning| warn!("{warning}"));
     let cloud = match &setup {
-        Some(setup) => Some(cloud::open(setup, settings).await?),
+        Some(setup) => Some(cloud::open(setup, &options.connection, settings).await?),
         None => None,
     };
     cloud::set_prices(prices.as_deref(), settings)?;

@@ -51,6 +51,12 @@ kinds! {
     CLAIM "osgym.cua.ai/v1alpha1" "OSGymSandboxClaim" "osgymsandboxclaims" true;
     VM "kubevirt.io/v1" "VirtualMachine" "virtualmachines" true;
     VMI "kubevirt.io/v1" "VirtualMachineInstance" "virtualmachineinstances" true;
+    MACHINE_DEPLOYMENT "cluster.x-k8s.io/v1beta2" "MachineDeployment" "machinedeployments" true;
+    MACHINE_SET "cluster.x-k8s.io/v1beta2" "MachineSet" "machinesets" true;
+    MACHINE_POOL "cluster.x-k8s.io/v1beta2" "MachinePool" "machinepools" true;
+    MACHINE "cluster.x-k8s.io/v1beta2" "Machine" "machines" true;
+    MACHINE_TEMPLATE "infrastructure.cluster.x-k8s.io/v1beta2" "EmulatedMachineTemplate"
+        "emulatedmachinetemplates" true;
     WIDGET "bellows.test/v1" "Widget" "widgets" true;
     HPA "autoscaling/v2" "HorizontalPodAutoscaler" "horizontalpodautoscalers" true;
     DEPLOYMENT "apps/v1" "Deployment" "deployments" true;

@@ -3,7 +3,7 @@
 //! It sees what the stored objects cannot show: an apply that changes nothing, and a refused one.
 
 use std::collections::HashMap;
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -65,16 +65,8 @@ impl Relay {
 
     async fn try_start(user: &User) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let cluster = json!({"server": format!("http://{}", listener.local_addr()?)});
-        let config = json!({
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": [{"name": "relay", "cluster": cluster}],
-            "contexts": [{"name": "relay", "context": {"cluster": "relay"}}],
-            "current-context": "relay",
-        });
         let kubeconfig = NamedTempFile::new()?;
-        std::fs::write(&kubeconfig, config.to_string())?;
+        std::fs::write(&kubeconfig, self::kubeconfig(listener.local_addr()?))?;
 
         let shared = Arc::new(Shared { api: user.api.clone(), ledger: watch::Sender::default() });
         let router = Router::new().fallback(answer).with_state(shared.clone());
@@ -154,7 +146,20 @@ impl Shared {
     }
 }
 
-fn failure(code: StatusCode, message: &str) -> Response {
+/// A kubeconfig for plain HTTP, with no user.
+pub(crate) fn kubeconfig(server: SocketAddr) -> String {
+    let cluster = json!({"server": format!("http://{server}")});
+    let config = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": "relay", "cluster": cluster}],
+        "contexts": [{"name": "relay", "context": {"cluster": "relay"}}],
+        "current-context": "relay",
+    });
+    config.to_string()
+}
+
+pub(crate) fn failure(code: StatusCode, message: &str) -> Response {
     let status = json!({
         "apiVersion": "v1",
         "kind": "Status",

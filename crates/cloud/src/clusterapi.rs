@@ -1,0 +1,166 @@
+//! Cluster API: the groups are MachineDeployments, MachineSets and MachinePools in a management
+//! cluster, and the machines are their Machines.
+
+mod api;
+mod blueprint;
+mod bounds;
+mod census;
+mod changes;
+mod filter;
+mod objects;
+mod removal;
+mod rights;
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use async_trait::async_trait;
+use bellows_model::{Blueprint, GroupSpec, InstanceState, Listing, Name};
+
+pub use self::api::Management;
+use self::api::{Api, refused};
+use self::census::Census;
+use self::filter::Selection;
+use self::objects::{GroupId, Scalable};
+use crate::shortfall::Shortfalls;
+use crate::{CloudError, Provider, Setup, SetupError};
+
+pub(crate) const NAME: &str = "clusterapi";
+const GPU_LABEL: &str = "cluster-api/accelerator";
+
+struct ClusterApi {
+    api: Api,
+    selection: Selection,
+    census: Census,
+    shortfalls: Shortfalls,
+    /// Whether the rights and the groups of `--nodes` have been found in order.
+    is_checked: AtomicBool,
+    warned: Mutex<HashSet<String>>,
+}
+
+pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
+    let management = setup.management.clone().ok_or(SetupError::NoConfig(NAME))?;
+    Ok(Arc::new(ClusterApi {
+        api: Api::new(management)?,
+        selection: Selection::new(setup).map_err(SetupError::Flag)?,
+        census: Census::default(),
+        shortfalls: Shortfalls::default(),
+        is_checked: AtomicBool::new(false),
+        warned: Mutex::default(),
+    }))
+}
+
+impl ClusterApi {
+    fn warn_once(&self, warning: String) {
+        if self.warned.lock().unwrap_or_else(PoisonError::into_inner).insert(warning.clone()) {
+            tracing::warn!("{warning}");
+        }
+    }
+
+    /// The group's bounds and options, unless it is not one to scale.
+    fn spec(&self, group: &Scalable) -> Result<Option<GroupSpec>, String> {
+        let id: Name = group.id.to_string().into();
+        let limits = match self.selection.named(&id) {
+            Some(named) => Some((named.min, named.max)),
+            None if self.selection.admits(group) => bounds::limits(group)?,
+            None => None,
+        };
+        let Some((min, max)) = limits else { return Ok(None) };
+        if let Some(reason) = &group.hands_off {
+            return Err(reason.clone());
+        }
+        Ok(Some(GroupSpec { id, min, max, options: bounds::options(group)? }))
+    }
+
+    fn check_named(&self, found: &[Scalable]) -> Result<(), CloudError> {
+        let found: HashSet<String> = found.iter().map(|it| it.id.to_string()).collect();
+        let Some(unknown) = self.selection.named_ids().find(|id| !found.contains(*id)) else {
+            return Ok(());
+        };
+        let mend = "check --nodes, and name a MachineDeployment rather than its MachineSet";
+        Err(refused("NotFound", format!("the management cluster has no group {unknown}; {mend}")))
+    }
+}
+
+#[async_trait]
+impl Provider for ClusterApi {
+    fn gpu_label(&self) -> Option<Name> {
+        Some(GPU_LABEL.into())
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn discovers(&self) -> bool {
+        true
+    }
+
+    async fn groups(&self) -> Result<Vec<GroupSpec>, CloudError> {
+        let namespaces = self.selection.namespaces();
+        let mut found = census::scalables(&self.api, &namespaces).await?;
+        found.retain(|it| it.deployment.is_none());
+        let (mut specs, mut ids) = (Vec::new(), Vec::new());
+        for group in &found {
+            match self.spec(group) {
+                Ok(Some(spec)) => {
+                    specs.push(spec);
+                    ids.push(&group.id);
+                }
+                Ok(None) => {}
+                Err(problem) => self.warn_once(format!("{} is not scaled: {problem}", group.id)),
+            }
+        }
+        if !self.is_checked.load(Ordering::Relaxed) {
+            self.check_named(&found)?;
+            rights::check(&self.api, &namespaces, &ids).await?;
+            self.is_checked.store(true, Ordering::Relaxed);
+        }
+        if specs.is_empty() {
+            self.warn_once(format!(
+                "no group is found yet; annotate one with {}/{} and -max-size, and check \
+                 --node-group-auto-discovery",
+                self.api.group,
+                bounds::MIN
+            ));
+        }
+        Ok(specs)
+    }
+
+    async fn list(&self, group: &str) -> Result<Listing, CloudError> {
+        let family = self.census.recent(&self.api, &self.selection, group).await?;
+        family.check_complete()?;
+        let mut instances: Vec<_> = family.members.iter().map(|it| it.instance.clone()).collect();
+        let shortfall = family.group.replicas().saturating_sub(family.live().count());
+        instances.extend(self.shortfalls.stand_ins(group, shortfall, &InstanceState::Creating));
+        Ok(Listing { instances })
+    }
+
+    async fn describe(&self, group: &str) -> Result<Blueprint, CloudError> {
+        let group = self.read_group(&GroupId::parse(group)?).await?;
+        let template = match self.api.referent(&group.id.namespace, &group.infrastructure).await {
+            Ok(template) => template,
+            // Annotations or a node to copy can make up for it.
+            Err(error @ CloudError::Refused { .. }) => {
+                self.warn_once(format!("the template of {} is not used: {error}", group.id));
+                serde_json::Value::Null
+            }
+            Err(error) => return Err(error),
+        };
+        blueprint::of(&group, &template["status"])
+            .map_err(|problem| refused("InvalidTemplate", format!("{}: {problem}", group.id)))
+    }
+
+    async fn grow(&self, group: &str, count: u32) -> Result<(), CloudError> {
+        let outcome = self.add(&GroupId::parse(group)?, count).await;
+        self.census.outdate();
+        outcome
+    }
+
+    async fn release(&self, group: &str, instances: &[Name]) -> Result<(), CloudError> {
+        let outcome = self.remove(&GroupId::parse(group)?, instances).await;
+        self.census.outdate();
+        outcome
+    }
+}

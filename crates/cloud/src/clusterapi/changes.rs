@@ -1,0 +1,182 @@
+//! Growing and shrinking, each by a compare-and-swap on the group's scale.
+
+use std::time::Duration;
+
+use bellows_model::Name;
+use serde_json::json;
+use tokio::time::sleep;
+
+use super::ClusterApi;
+use super::api::{has_code, refused};
+use super::census::{self, Family};
+use super::objects::{DELETE_MACHINE, GroupId, MACHINE, Member, Scalable};
+use super::removal::{Step, next_step};
+use crate::CloudError;
+
+const TRIES: u32 = 6;
+/// Grows with each try.
+const PAUSE: Duration = Duration::from_millis(150);
+/// Begins the value of our marks, so that nobody else's is taken back.
+const OURS: &str = "bellows ";
+
+/// What a removal has done, and has seen, over all its tries.
+#[derive(Default)]
+struct Progress {
+    /// The chosen Machines that bear our mark, or may.
+    marked: Vec<Member>,
+    /// An earlier call marked one, and its write to the scale may still be on its way.
+    is_repeat: bool,
+    /// The group is shrinking, perhaps by the chosen Machines.
+    is_under_way: bool,
+}
+
+impl ClusterApi {
+    pub(super) async fn read_group(&self, id: &GroupId) -> Result<Scalable, CloudError> {
+        let resource = self.api.resource(id.kind).await?;
+        let object = self.api.get(&resource, &id.namespace, &id.name).await?;
+        Ok(Scalable::read(id.kind, &object, &self.api.group))
+    }
+
+    pub(super) async fn add(&self, id: &GroupId, count: u32) -> Result<(), CloudError> {
+        let mut hindrance = String::new();
+        for tried in 0..TRIES {
+            sleep(PAUSE * tried).await;
+            match self.try_adding(id, count).await {
+                Err(error) if has_code(&error, "Conflict") => hindrance = error.to_string(),
+                outcome => return outcome,
+            }
+        }
+        Err(CloudError::NotSent(hindrance))
+    }
+
+    async fn try_adding(&self, id: &GroupId, count: u32) -> Result<(), CloudError> {
+        let group = self.read_group(id).await?;
+        let cannot = |reason: &str| refused("CannotGrow", format!("{id} cannot grow: {reason}"));
+        let spec = self.spec(&group).map_err(|reason| cannot(&reason))?;
+        let max = spec.ok_or_else(|| cannot("it is no longer set to be scaled"))?.max;
+        let replicas = group.replicas().saturating_add(count as usize);
+        if replicas > max as usize {
+            return Err(cannot(&format!("{replicas} replicas are above its maximum of {max}")));
+        }
+        if group.counted > group.replicas() {
+            // Raising the replicas now would keep a drained Machine instead of making a new one.
+            let family = census::fresh(&self.api, id).await?;
+            if has_surplus(&family) && family.live().any(is_ours) {
+                return Err(refused("Conflict", format!("{id} has yet to delete a Machine")));
+            }
+        }
+        self.resize(&group, replicas).await
+    }
+
+    pub(super) async fn remove(&self, id: &GroupId, chosen: &[Name]) -> Result<(), CloudError> {
+        let cancelled = self.shortfalls.take(&id.to_string(), chosen);
+        let mut progress = Progress::default();
+        let mut outcome = Ok(());
+        for tried in 0..TRIES {
+            sleep(PAUSE * tried).await;
+            outcome = self.try_removing(id, chosen, cancelled, &mut progress).await;
+            if !outcome.as_ref().is_err_and(|error| has_code(error, "Conflict")) {
+                break;
+            }
+        }
+        let error = match outcome {
+            Err(error) if has_code(&error, "Conflict") => CloudError::NotSent(error.to_string()),
+            Ok(()) | Err(CloudError::Doubtful(_)) => return outcome,
+            Err(error) => error,
+        };
+        if progress.is_under_way || progress.is_repeat && matches!(error, CloudError::NotSent(_)) {
+            return Err(CloudError::Doubtful(error.to_string()));
+        }
+        // A mark that stayed would make its Machine the victim of the next change.
+        for member in &progress.marked {
+            if let Err(failure) = self.set_mark(id, member, false).await {
+                let name = member.name();
+                return Err(CloudError::Doubtful(format!(
+                    "{error}; {name} stays marked: {failure}"
+                )));
+            }
+        }
+        Err(error)
+    }
+
+    async fn try_removing(
+        &self,
+        id: &GroupId,
+        chosen: &[Name],
+        cancelled: usize,
+        progress: &mut Progress,
+    ) -> Result<(), CloudError> {
+        let family = census::fresh(&self.api, id).await?;
+        family.check_complete()?;
+        let targets = || family.members.iter().filter(|it| chosen.contains(&it.instance.id));
+        let is_going = |it: &Member| !it.is_live() || it.mark.is_some() && has_surplus(&family);
+        progress.is_under_way = targets().any(is_going);
+        for member in targets().filter(|it| is_ours(it)) {
+            if !progress.marked.iter().any(|it| it.machine == member.machine) {
+                progress.marked.push(member.clone());
+                progress.is_repeat = true;
+            }
+        }
+        let explain = |reason| format!("{id} cannot shrink: {reason}");
+        match next_step(&family, chosen, cancelled) {
+            Step::Done => Ok(()),
+            Step::Wait(reason) => Err(refused("Conflict", explain(reason))),
+            Step::Refuse(reason) => Err(refused("CannotShrink", explain(reason))),
+            Step::Shrink { victims, replicas } => {
+                for victim in victims.into_iter().filter(|it| it.mark.is_none()) {
+                    progress.marked.push(victim.clone());
+                    self.set_mark(id, victim, true).await?;
+                }
+                self.resize(&family.group, replicas).await
+            }
+        }
+    }
+
+    /// An update rather than a patch, which Cluster Autoscaler's role does not allow.
+    async fn set_mark(&self, id: &GroupId, member: &Member, on: bool) -> Result<(), CloudError> {
+        let resource = self.api.resource(MACHINE).await?;
+        let changed = || refused("Conflict", format!("Machine {} has changed", member.name()));
+        let mut machine = match self.api.get(&resource, &id.namespace, member.name()).await {
+            Err(error) if has_code(&error, "NotFound") => {
+                return if on { Err(changed()) } else { Ok(()) };
+            }
+            outcome => outcome?,
+        };
+        let now = Member::read(&machine, &self.api.group);
+        if on && (now.instance.id != member.instance.id || !now.is_live()) {
+            return Err(changed());
+        }
+        if !on && !is_ours(&now) {
+            return Ok(());
+        }
+        let metadata = machine.get_mut("metadata").and_then(|it| it.as_object_mut());
+        let annotations = metadata.map(|it| it.entry("annotations").or_insert(json!({})));
+        let annotations = annotations.and_then(|it| it.as_object_mut()).ok_or_else(changed)?;
+        let key = format!("{}/{DELETE_MACHINE}", self.api.group);
+        if on {
+            annotations.insert(key, format!("{OURS}{:.0}", jiff::Timestamp::now()).into());
+        } else {
+            annotations.remove(&key);
+        }
+        self.api.put(&resource, "", &machine).await
+    }
+
+    async fn resize(&self, group: &Scalable, replicas: usize) -> Result<(), CloudError> {
+        let GroupId { kind, namespace, name } = &group.id;
+        let scale = json!({
+            "apiVersion": "autoscaling/v1",
+            "kind": "Scale",
+            "metadata": {"namespace": namespace, "name": name, "resourceVersion": group.version},
+            "spec": {"replicas": replicas},
+        });
+        self.api.put(&self.api.resource(kind).await?, "/scale", &scale).await
+    }
+}
+
+fn has_surplus(family: &Family) -> bool {
+    family.live().count() > family.group.replicas()
+}
+
+fn is_ours(member: &Member) -> bool {
+    member.mark.as_ref().is_some_and(|mark| mark.starts_with(OURS))
+}

@@ -1,0 +1,90 @@
+//! Which objects are groups, by `--nodes` and `--node-group-auto-discovery`.
+
+use std::collections::BTreeSet;
+
+use bellows_model::GroupSpec;
+
+use super::objects::{GroupId, Scalable};
+use crate::Setup;
+
+pub(super) struct Selection {
+    named: Vec<(GroupId, GroupSpec)>,
+    filters: Vec<Filter>,
+}
+
+#[derive(Default)]
+struct Filter {
+    namespace: Option<String>,
+    cluster: Option<String>,
+    labels: Vec<(String, String)>,
+}
+
+impl Selection {
+    pub fn new(setup: &Setup) -> Result<Self, String> {
+        let mut named = Vec::new();
+        for spec in &setup.groups {
+            let id = GroupId::parse(&spec.id).map_err(|error| format!("--nodes: {error}"))?;
+            named.push((id, spec.clone()));
+        }
+        let filters = setup.discovery.iter().map(|text| Filter::parse(text));
+        let mut filters = filters.collect::<Result<Vec<_>, _>>()?;
+        if filters.is_empty() && named.is_empty() {
+            filters.push(Filter::default());
+        }
+        Ok(Self { named, filters })
+    }
+
+    pub fn named(&self, id: &str) -> Option<&GroupSpec> {
+        self.named.iter().map(|(_, spec)| spec).find(|spec| &*spec.id == id)
+    }
+
+    pub fn named_ids(&self) -> impl Iterator<Item = &str> {
+        self.named.iter().map(|(_, spec)| &*spec.id)
+    }
+
+    pub fn admits(&self, group: &Scalable) -> bool {
+        self.filters.iter().any(|filter| {
+            filter.namespace.as_ref().is_none_or(|it| *it == group.id.namespace)
+                && filter.cluster.as_ref().is_none_or(|it| *it == group.cluster)
+                && filter.labels.iter().all(|(key, value)| group.labels[key] == **value)
+        })
+    }
+
+    /// Where to look. `None` is the whole cluster.
+    pub fn namespaces(&self) -> Vec<Option<&str>> {
+        let named = self.named.iter().map(|(id, _)| Some(id.namespace.as_str()));
+        let all: BTreeSet<_> =
+            self.filters.iter().map(|it| it.namespace.as_deref()).chain(named).collect();
+        if all.contains(&None) { vec![None] } else { all.into_iter().collect() }
+    }
+}
+
+impl Filter {
+    fn parse(text: &str) -> Result<Self, String> {
+        let wrong = || {
+            format!(
+                "--node-group-auto-discovery={text}: write it as \
+                 clusterapi:namespace=NAME,clusterName=NAME,LABEL=VALUE, with each part optional \
+                 and none twice"
+            )
+        };
+        let mut filter = Self::default();
+        let parts = text.strip_prefix("clusterapi:").ok_or_else(wrong)?.split(',');
+        for part in parts.map(str::trim).filter(|part| !part.is_empty()) {
+            let (key, value) = part.split_once('=').ok_or_else(wrong)?;
+            let slot = match key {
+                "" => return Err(wrong()),
+                "namespace" => &mut filter.namespace,
+                "clusterName" => &mut filter.cluster,
+                _ => {
+                    filter.labels.push((key.to_owned(), value.to_owned()));
+                    continue;
+                }
+            };
+            if value.is_empty() || slot.replace(value.to_owned()).is_some() {
+                return Err(wrong());
+            }
+        }
+        Ok(filter)
+    }
+}
