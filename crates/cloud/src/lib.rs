@@ -6,11 +6,14 @@
 //! ```
 
 mod baidu;
+mod clusterapi;
 mod config_file;
+mod grpc;
 mod json;
 mod provider;
 mod setup;
 mod shortfall;
 
+pub use clusterapi::Management;
 pub use provider::{CloudError, Provider};
 pub use setup::{PROVIDERS, Setup, SetupError, connect};

@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use bellows_model::{GroupOptions, GroupSpec};
 
-use crate::{Provider, baidu};
+use crate::{Management, Provider, baidu, clusterapi, grpc};
 
 /// The values of `--cloud-provider`.
 pub const PROVIDERS: &[&str] = &[
-    baidu::NAME, //
+    baidu::NAME,
+    clusterapi::NAME,
+    grpc::NAME, //
 ];
 
 /// What the flags say about the cloud.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Setup {
     /// `--cloud-provider`.
     pub provider: String,
@@ -27,6 +29,10 @@ pub struct Setup {
     pub defaults: GroupOptions,
     /// `--clusterapi-cloud-config-authoritative`.
     pub is_config_authoritative: bool,
+    /// The management cluster, if the provider [needs one](Self::needs_management).
+    pub management: Option<Management>,
+    /// The scaled cluster, if the provider [reads its Nodes](Self::needs_workload).
+    pub workload: Option<Management>,
 }
 
 /// Why a provider could not be set up. It never quotes the cloud config, which holds secrets.
@@ -55,6 +61,16 @@ pub enum SetupError {
 }
 
 impl Setup {
+    /// Whether the provider speaks to a Kubernetes cluster, whose kubeconfig is the cloud config.
+    pub fn needs_management(&self) -> bool {
+        self.provider == clusterapi::NAME
+    }
+
+    /// Whether the provider must know a machine's Node in order to delete it.
+    pub fn needs_workload(&self) -> bool {
+        self.provider == grpc::NAME
+    }
+
     /// The cloud config of a provider that cannot do without one.
     pub(crate) fn required_config(&self, provider: &'static str) -> Result<&Path, SetupError> {
         let path = self.config.as_deref().filter(|path| !path.as_os_str().is_empty());
@@ -66,6 +82,8 @@ impl Setup {
 pub fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
     match setup.provider.as_str() {
         baidu::NAME => baidu::connect(setup),
+        clusterapi::NAME => clusterapi::connect(setup),
+        grpc::NAME => grpc::connect(setup),
         unknown => Err(SetupError::UnknownProvider(unknown.to_owned())),
     }
 }

@@ -1,8 +1,11 @@
 //! An emulated cloud whose machines become Nodes, behind the protocol of any provider.
 
+mod cluster_api;
+mod cce_v2;
 mod faults;
 mod front;
 mod group;
+mod grpc;
 mod ledger;
 mod legacy;
 mod lifecycle;
@@ -18,11 +21,13 @@ use std::time::Duration;
 use anyhow::Result;
 use futures::future::try_join_all;
 
+pub use self::cluster_api::objects as capi;
 use self::faults::Rule;
 pub use self::faults::{Call, Fault, Supply};
 pub use self::front::Dialect;
 use self::front::Front;
 pub use self::group::{Group, group};
+pub use self::grpc::GrpcServer;
 pub use self::ledger::{Machine, Order, Release, Status};
 use self::shared::Shared;
 use self::signature::Keys;
@@ -131,9 +136,30 @@ impl Cloud {
         self.shared.ledger().calls.get(&call).copied().unwrap_or_default()
     }
 
+    /// How many requests of any kind arrived.
+    pub fn requests(&self) -> usize {
+        self.shared.ledger().requests
+    }
+
+    /// How many calls are kept waiting by [`Fault::Hang`].
+    pub fn hanging_calls(&self) -> usize {
+        self.shared.ledger().hanging
+    }
+
+    /// The most that were ever kept waiting at once.
+    pub fn most_hanging_calls(&self) -> usize {
+        self.shared.ledger().most_hanging
+    }
+
     /// How many requests were not properly signed.
     pub fn bad_signatures(&self) -> usize {
         self.shared.ledger().bad_signatures
+    }
+
+    /// The last request of each kind that [`Dialect::CceV2`] got, by the kind's name: its `method`,
+    /// `path`, `query`, `headers` and `body`.
+    pub fn sample_requests(&self) -> serde_json::Value {
+        serde_json::json!(self.shared.ledger().samples)
     }
 
     /// A misspelt group would otherwise make a test pass for the wrong reason.
