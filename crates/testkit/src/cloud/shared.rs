@@ -31,6 +31,24 @@ pub(super) enum Mishap {
     Blank,
 }
 
+/// Counts a call as hanging until it is answered, or its caller hangs up.
+struct Hanging<'a>(&'a Shared);
+
+impl<'a> Hanging<'a> {
+    fn begin(cloud: &'a Shared) -> Self {
+        let mut ledger = cloud.ledger();
+        ledger.hanging += 1;
+        ledger.most_hanging = ledger.most_hanging.max(ledger.hanging);
+        Self(cloud)
+    }
+}
+
+impl Drop for Hanging<'_> {
+    fn drop(&mut self) {
+        self.0.ledger().hanging -= 1;
+    }
+}
+
 impl Shared {
     pub fn new(api: Api, groups: Vec<Group>) -> Self {
         Self { api, groups, ledger: Mutex::default(), tasks: Mutex::new(Some(JoinSet::new())) }
@@ -82,6 +100,7 @@ impl Shared {
             _ => work(fault).await,
         };
         if fault == Some(Fault::Hang) {
+            let _counted = Hanging::begin(self);
             self.until(|ledger| ledger.mendings.get(&call).copied() != mendings).await;
         }
         if fault == Some(Fault::LostReply) { Err(Mishap::Internal) } else { Ok(result) }
