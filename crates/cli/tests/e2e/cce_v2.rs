@@ -55,6 +55,7 @@ async fn baidus_python_sdk_signs_every_request_as_we_do() {
     }
 }
 
+#[allow(clippy::unwrap_used, reason = "it is part of a test")]
 async fn make_every_call(cloud: &Cloud) {
     let setup = Setup {
         provider: "baiducloud".to_owned(),
