@@ -84,7 +84,7 @@ impl Engine {
                 self.stir_removals();
             }
             Event::Forecast(sender, forecast) => self.forecast(sender, forecast),
-            Event::Discovered(result) => self.discovered(result),
+            Event::Discovered { result, gpu_label } => self.discovered(result, gpu_label),
             Event::Listed { group, result } => self.listed(&group, result),
             Event::Described { group, result } => self.described(&group, result),
             Event::Saved(result) => self.saved(result),

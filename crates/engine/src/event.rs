@@ -23,8 +23,13 @@ pub enum Event {
     /// What a workload is about to be scaled to, under a name for the sender that is otherwise not
     /// read. It replaces that sender's last forecast; `None` withdraws it.
     Forecast(Key, Option<Forecast>),
-    /// The answer to [`crate::Effect::Discover`]: all groups, or why they could not be read.
-    Discovered(Result<Vec<GroupSpec>, String>),
+    /// The answer to [`crate::Effect::Discover`].
+    Discovered {
+        /// All groups, or why they could not be read.
+        result: Result<Vec<GroupSpec>, String>,
+        /// The label of GPU nodes, which a provider may have had to ask for too.
+        gpu_label: Option<Name>,
+    },
     /// The answer to [`crate::Effect::List`].
     Listed {
         /// The group.
@@ -107,7 +112,7 @@ impl Event {
             self,
             Self::Sight(..)
                 | Self::Pauses(_)
-                | Self::Discovered(_)
+                | Self::Discovered { .. }
                 | Self::Described { .. }
                 | Self::Saved(_)
                 | Self::Ordered { .. }

@@ -54,7 +54,8 @@ impl Cloud {
     }
 
     pub async fn discover(&self) -> Event {
-        Event::Discovered(in_time(self.provider.groups()).await.map_err(|it| it.to_string()))
+        let result = in_time(self.provider.groups()).await.map_err(|it| it.to_string());
+        Event::Discovered { result, gpu_label: self.provider.gpu_label() }
     }
 
     pub async fn list(&self, group: Name) -> Event {

@@ -61,7 +61,12 @@ impl Engine {
         }
     }
 
-    pub(crate) fn discovered(&mut self, result: Result<Vec<GroupSpec>, String>) {
+    pub(crate) fn discovered(
+        &mut self,
+        result: Result<Vec<GroupSpec>, String>,
+        gpu_label: Option<Name>,
+    ) {
+        self.settings.nodes.gpu_label = gpu_label.or(self.settings.nodes.gpu_label.take());
         let specs = match result {
             Ok(specs) => specs,
             Err(error) => {

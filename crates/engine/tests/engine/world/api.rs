@@ -10,7 +10,8 @@ impl World {
         let call = Call::of(&effect);
         let answer = match effect {
             Effect::Discover => {
-                Event::Discovered(self.attempt(call, |it| Ok(it.settings.groups.clone())))
+                let result = self.attempt(call, |it| Ok(it.settings.groups.clone()));
+                Event::Discovered { result, gpu_label: self.settings.nodes.gpu_label.clone() }
             }
             Effect::List { group } => Event::Listed { result: self.list(&group), group },
             Effect::Describe { group } => Event::Described { result: self.describe(&group), group },
