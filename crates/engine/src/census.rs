@@ -32,6 +32,8 @@ pub(crate) struct GroupCensus {
     pub(crate) members: Vec<NodeId>,
     pub(crate) counts: NodeCounts,
     pub(crate) target: u32,
+    /// How many of its machines are on their way.
+    pub(crate) upcoming: u32,
 }
 
 impl Census {
@@ -46,6 +48,7 @@ impl Census {
     fn await_slot(&mut self, group: usize, slot: Slot) {
         self.seats.insert(slot, Seat::Upcoming(self.upcoming.len()));
         self.upcoming.push(group);
+        self.groups[group].upcoming += 1;
         self.upcoming_slots.push(slot);
     }
 

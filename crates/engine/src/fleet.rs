@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use bellows_model::{Blueprint, Cluster, Name, Shape, Time, keys};
 use bellows_nodes::{Template, default_price};
+use rustc_hash::FxHashSet;
 
 use crate::stored::{Stored, StoredGroup, StoredOrder, fingerprint};
 use crate::{GpuKind, GroupSpec, Settings, Upkeep};
@@ -147,7 +148,9 @@ impl Fleet {
         let group = &self.groups[index];
         if group.machines.is_empty() && group.orders.is_empty() {
             let ids = cluster.nodes().filter_map(|(_, node)| node.provider_id.as_ref());
-            let unlisted = ids.filter(|id| self.machine(id).is_none());
+            let listed: FxHashSet<_> =
+                self.groups.iter().flat_map(|it| it.machines.keys()).collect();
+            let unlisted = ids.filter(|id| !listed.contains(id));
             self.groups[index].elders = unlisted.map(|id| fingerprint(id)).collect();
         }
     }

@@ -61,7 +61,7 @@ impl Engine {
             activity: Activity {
                 healthy: counted.counts.is_healthy_group(&self.settings.upkeep),
                 nodes: counted.counts,
-                scaling_up: census.upcoming.contains(&index) || counted.counts.not_started > 0,
+                scaling_up: counted.upcoming > 0 || counted.counts.not_started > 0,
                 candidates: candidates.count() as u32,
             },
             backoff: backoff.map(|_| (group.backoff.code.clone(), group.backoff.message.clone())),

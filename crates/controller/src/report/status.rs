@@ -16,6 +16,9 @@ use crate::clock::wall_time;
 use crate::inbox::{Inbox, Input};
 use crate::store::{Store, StoreError};
 
+/// A ConfigMap holds 1 MiB, and the stored state, without which nothing is bought, shares it.
+const MOST_GROUP_BYTES: usize = 512 << 10;
+
 /// A status, ready to be written.
 pub struct StatusText {
     pub yaml: String,
@@ -69,14 +72,21 @@ impl History {
         let time = now.timestamp().strftime("%Y-%m-%d %H:%M:%S%.f +0000 UTC").to_string();
         let state = if status.running { "Running" } else { "Initializing" };
         let mut document = json!({"time": time, "autoscalerStatus": state});
-        let notes: Vec<&str> =
-            status.message.iter().chain(&status.trouble).map(String::as_str).collect();
-        if !notes.is_empty() {
-            document["message"] = notes.join("; ").into();
-        }
+        let mut notes: Vec<_> = status.message.iter().chain(&status.trouble).cloned().collect();
         if status.running {
             document["clusterWide"] = self.blocks(None, &status.cluster, now);
-            document["nodeGroups"] = status.groups.iter().map(|it| self.group(it, now)).collect();
+            let shown = those_that_fit(status.groups.iter().map(|it| self.group(it, now)));
+            if shown.len() < status.groups.len() {
+                notes.push(format!(
+                    "only {} of {} groups fit here",
+                    shown.len(),
+                    status.groups.len()
+                ));
+            }
+            document["nodeGroups"] = shown.into();
+        }
+        if !notes.is_empty() {
+            document["message"] = notes.join("; ").into();
         }
         let yaml = serde_saphyr::to_string(&document).map_err(|error| error.to_string())?;
         Ok(StatusText { yaml, time })
@@ -122,6 +132,16 @@ impl History {
         blocks["scaleDown"]["candidates"] = activity.candidates.into();
         blocks
     }
+}
+
+/// They are measured as JSON, which is up to a third shorter than their YAML.
+fn those_that_fit(groups: impl Iterator<Item = Value>) -> Vec<Value> {
+    let mut bytes = 0;
+    let fits = |group: &Value| {
+        bytes += group.to_string().len();
+        bytes <= MOST_GROUP_BYTES
+    };
+    groups.take_while(fits).collect()
 }
 
 fn to_the_second(time: Time) -> jiff::Timestamp {
@@ -179,6 +199,16 @@ mod tests {
         assert_eq!(group["health"]["nodeCounts"]["registered"]["total"], 3);
         assert_eq!(group["scaleUp"]["status"], "Backoff");
         assert_eq!(group["scaleUp"]["backoffInfo"]["errorMessage"], "none left: \"a\"");
+    }
+
+    #[test]
+    fn groups_that_would_overfill_the_config_map_are_left_out_and_counted() {
+        let mut status = status();
+        status.groups = vec![status.groups[0].clone(); 3000];
+        let text = History::default().render(&status, Time::from_millis(0)).unwrap().yaml;
+        assert!(text.len() < 800 << 10, "{} bytes", text.len());
+        let shown = text.matches("minSize").count();
+        assert!(shown > 500 && text.contains(&format!("only {shown} of 3000 groups fit here")));
     }
 
     #[test]
