@@ -1,6 +1,5 @@
 //! Reaches the cloud for the first time, and learns its groups.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use bellows_cloud::{CloudError, Management, Provider, Setup};
@@ -54,10 +53,8 @@ async fn management(setup: &Setup, workload: &Connection) -> Result<Option<Manag
     Ok(Some(Management(bellows_controller::client(&connection).await?)))
 }
 
-pub fn set_prices(path: Option<&Path>, settings: &mut Settings) -> Result<(), Failure> {
-    if let Some(path) = path {
-        settings.prices = prices::load(path, &settings.groups)?;
-    }
+/// Logs each group, and each price that belongs to none.
+pub fn log_groups(settings: &Settings) {
     prices::strays(&settings.prices, &settings.groups).iter().for_each(|it| warn!("{it}"));
     for group in &settings.groups {
         let price = settings.prices.get(&group.id);
@@ -69,5 +66,4 @@ pub fn set_prices(path: Option<&Path>, settings: &mut Settings) -> Result<(), Fa
             "Scaling this group"
         );
     }
-    Ok(())
 }

@@ -14,11 +14,15 @@ pub async fn run(flags: Run, now: Time) -> Result<(), Failure> {
     let settings = &mut options.settings;
     settings.seed = now.millis().cast_unsigned();
     warnings.iter().for_each(|warning| warn!("{warning}"));
+    // A flaw in a local file is told without waiting for the cloud.
+    if let Some(path) = &prices {
+        settings.prices = crate::prices::load(path, &settings.groups)?;
+    }
     let cloud = match &setup {
         Some(setup) => Some(cloud::open(setup, &options.connection, settings).await?),
         None => None,
     };
-    cloud::set_prices(prices.as_deref(), settings)?;
+    cloud::log_groups(settings);
     info!(
         version = env!("CARGO_PKG_VERSION"),
         cluster = cluster_name,

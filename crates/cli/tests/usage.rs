@@ -53,8 +53,8 @@ fn help_and_version_go_to_standard_output() {
 #[test]
 fn bad_usage_exits_with_two_and_says_what_to_do() {
     for (line, words) in [
-        ("", "--cloud-provider is missing; choose baiducloud or none"),
-        ("--cloud-provider=baiducloud", "--nodes=MIN:MAX:ID"),
+        ("", "--cloud-provider is missing; choose baiducloud, clusterapi"),
+        ("--cloud-provider=baiducloud", "--cloud-config"),
         ("--cloud-provder=none", "did you mean --cloud-provider?"),
         ("--nodes=9:1:workers", "--nodes=9:1:workers: the minimum 9"),
         ("puase", "did you mean pause?"),
@@ -93,17 +93,15 @@ fn a_wrong_price_is_pointed_at() {
 
 #[test]
 fn json_logs_hold_the_warnings_and_the_last_error() {
-    let line =
-        format!("{BAIDU} --logging-format=json --profiling --prices=p --cloud-config=absent");
-    let answer = bellows(&line, &[("p", r#"{"wrokers": 1}"#)]);
+    let line = "--cloud-provider=none --logging-format=json --profiling --prices=p \
+        --address=127.0.0.1:0 --kubeconfig=absent";
+    let answer = bellows(line, &[("p", r#"{"workers": 1}"#)]);
     let lines: Vec<serde_json::Value> =
         answer.errors.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(
-        lines.iter().map(|line| &line["level"]).collect::<Vec<_>>(),
-        ["WARN", "WARN", "ERROR"]
-    );
+    let levels = lines.iter().map(|line| &line["level"]).filter(|level| *level != "INFO");
+    assert_eq!(levels.collect::<Vec<_>>(), ["WARN", "WARN", "ERROR"]);
     assert_eq!(lines[0]["message"], "--profiling has no effect in Bellows");
-    assert_bad_input(&answer, "did you mean workers?");
+    assert_bad_input(&answer, "a price for workers, which is no known group");
 }
 
 #[test]
