@@ -134,7 +134,7 @@ impl Provider for ClusterApi {
         let mut instances: Vec<_> = family.members.iter().map(|it| it.instance.clone()).collect();
         let shortfall = family.group.replicas().saturating_sub(family.live().count());
         instances.extend(self.shortfalls.stand_ins(group, shortfall, &InstanceState::Creating));
-        Ok(Listing { instances })
+        Ok(Listing::from_iter(instances))
     }
 
     async fn describe(&self, group: &str) -> Result<Blueprint, CloudError> {

@@ -154,7 +154,7 @@ impl Provider for Grpc {
     async fn list(&self, group: &str) -> Result<Listing, CloudError> {
         let roll = self.read(group, self.lately()).await?;
         let awaited = self.shortfalls.stand_ins(group, roll.shortfall(), &InstanceState::Creating);
-        Ok(Listing { instances: roll.instances.into_iter().chain(awaited).collect() })
+        Ok(roll.instances.into_iter().chain(awaited).collect())
     }
 
     async fn describe(&self, group: &str) -> Result<Blueprint, CloudError> {

@@ -77,6 +77,8 @@ pub(crate) struct GroupState {
     pub(crate) machines: BTreeMap<Name, Machine>,
     /// Oldest first. An order ends once it is answered and all its machines are listed.
     pub(crate) orders: Vec<Order>,
+    /// The ids of the machines that the cloud will not delete.
+    pub(crate) protected: Vec<Name>,
     pub(crate) backoff: Backoff,
     pub(crate) boots: boots::Boots,
     /// The last template that came from a live member.

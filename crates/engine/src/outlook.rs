@@ -32,6 +32,7 @@ impl Engine {
                 max: group.spec.max,
                 target: census.groups[index].target,
                 price: group.price(),
+                protected: group.protected.clone(),
                 options: group.spec.options,
                 useless_for: useless.map(|(shape, _)| shape.clone()).collect(),
                 hold: self

@@ -8,7 +8,7 @@ mod polling;
 
 use std::time::Duration;
 
-use bellows_model::Time;
+use bellows_model::{Name, Time};
 use bellows_nodes::Hold;
 
 use crate::census::Census;
@@ -24,6 +24,7 @@ pub(crate) struct Situation {
     census: Census,
     /// For each group: what holds its growth, whether it may shrink, and how many shapes it shuns.
     holds: Vec<(Option<std::mem::Discriminant<Hold>>, bool, usize)>,
+    protected: Vec<Name>,
     inherited_until: Option<Time>,
 }
 
@@ -108,6 +109,7 @@ impl Engine {
         let situation = Situation {
             holds: holds.collect(),
             census,
+            protected: self.fleet.groups.iter().flat_map(|it| it.protected.clone()).collect(),
             inherited_until: self.growth.inherited_until,
         };
         if situation == self.situation {

@@ -78,6 +78,14 @@ impl Instance {
 pub struct Listing {
     /// Every machine that the cloud knows of.
     pub instances: Vec<Instance>,
+    /// The ids of those that it will not delete.
+    pub protected: Vec<Name>,
+}
+
+impl FromIterator<Instance> for Listing {
+    fn from_iter<I: IntoIterator<Item = Instance>>(instances: I) -> Self {
+        Self { instances: instances.into_iter().collect(), protected: Vec::new() }
+    }
 }
 
 /// What a provider knows about a group's machines without seeing one. One with no capacity says

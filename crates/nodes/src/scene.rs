@@ -59,6 +59,8 @@ pub struct Group {
     pub options: GroupOptions,
     /// What keeps it from growing.
     pub hold: Option<Hold>,
+    /// The provider ids of the machines that its cloud will not delete.
+    pub protected: Vec<Name>,
     /// Whether a pause keeps it from shrinking.
     pub keeps_nodes: bool,
     /// When an order last failed, unless one has succeeded since.

@@ -132,6 +132,9 @@ fn candidate<'a>(
     Some(match standing.state {
         NodeState::Leaving => return None,
         _ if node.scale_down_disabled => Err(Keep::Disabled),
+        _ if scene.groups[group].protected.iter().any(|id| node.runs_on(id)) => {
+            Err(Keep::Protected)
+        }
         _ if scene.groups[group].keeps_nodes => Err(Keep::Paused),
         NodeState::Starting => Err(Keep::Starting),
         NodeState::Unready if !shrinking.rules.remove_unready => Err(Keep::Unready),

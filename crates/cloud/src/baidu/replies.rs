@@ -42,7 +42,7 @@ pub(super) fn listing(reply: &Value) -> Result<Listing, String> {
             instances.push(Instance { id: format!("{ID_SCHEME}{id}").into(), state });
         }
     }
-    Ok(Listing { instances })
+    Ok(Listing::from_iter(instances))
 }
 
 /// `None` for a machine that is gone.

@@ -193,7 +193,8 @@ impl Provider for Cce {
         };
         let mut instances: Vec<_> = members.iter().map(|it| it.instance(reason.as_ref())).collect();
         instances.extend(self.shortfalls.stand_ins(group, shortfall, &state));
-        Ok(Listing { instances })
+        let protected = members.iter().filter(|member| member.is_protected);
+        Ok(Listing { instances, protected: protected.map(|it| it.instance(None).id).collect() })
     }
 
     async fn describe(&self, group: &str) -> Result<Blueprint, CloudError> {

@@ -42,6 +42,9 @@ impl Engine {
         if self.cluster.node(id).is_some_and(is_exempt) {
             return Err(Abort::Keep(Keep::Disabled));
         }
+        if self.fleet.groups[removal.group].protected.contains(&removal.instance) {
+            return Err(Abort::Keep(Keep::Protected));
+        }
         for (_, pod) in self.cluster.pods_on(id).filter(|(_, pod)| pod.deleted.is_none()) {
             if pod.safe_to_evict == SafeToEvict::No {
                 return Err(Abort::Keep(Keep::Blocked(pod.key(), Blocker::Annotated)));

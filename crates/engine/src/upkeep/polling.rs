@@ -117,7 +117,10 @@ impl Engine {
         let group = &mut self.fleet.groups[index];
         let mut is_news = !group.listing.is_good() || result.is_err();
         match result {
-            Ok(listing) => {
+            Ok(mut listing) => {
+                let protected = std::mem::take(&mut listing.protected);
+                is_news |= group.protected != protected;
+                group.protected = protected;
                 if !group.listing.answered {
                     self.fleet.last_first_answer = Some(self.now);
                 }

@@ -122,3 +122,15 @@ fn quiet_groups_share_a_pace_however_many_they_are() {
     world.run(minutes(2));
     assert_eq!(world.count(Call::List) - before, 2 * 500);
 }
+
+#[test]
+fn a_node_that_its_cloud_protects_is_not_drained_until_that_is_lifted() {
+    let mut world = workers().nodes(1);
+    world.cloud("workers").protected.push("workers-1".into());
+    let mut world = world.start();
+    world.run(minutes(30));
+    assert_eq!(world.count(Call::Mark), 0);
+    world.cloud("workers").protected.clear();
+    world.run(minutes(11));
+    assert_eq!(world.released(), ["workers-1"]);
+}

@@ -12,6 +12,8 @@ use crate::Limit;
 pub enum Keep {
     /// It is annotated `scale-down-disabled`.
     Disabled,
+    /// Its cloud will not delete it.
+    Protected,
     /// Its group is paused.
     Paused,
     /// It is new and not ready yet.
@@ -35,6 +37,7 @@ impl Keep {
     pub fn label(&self) -> &'static str {
         match self {
             Self::Disabled => "ScaleDownDisabledAnnotation",
+            Self::Protected => "ProtectedByCloud",
             Self::Paused => "Paused",
             Self::Starting => "NotStarted",
             Self::Unready => "ScaleDownUnreadyDisabled",
@@ -53,6 +56,7 @@ impl fmt::Display for Keep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Disabled => write!(f, "is annotated scale-down-disabled"),
+            Self::Protected => write!(f, "is protected from scale-down by its cloud"),
             Self::Paused => write!(f, "is in a paused group"),
             Self::Starting => write!(f, "is still starting"),
             Self::Unready => write!(f, "is unready, and --scale-down-unready-enabled is off"),

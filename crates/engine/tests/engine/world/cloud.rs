@@ -74,6 +74,7 @@ pub struct Group {
     pub listing_lag: Duration,
     /// Whether a machine has no provider id until it runs.
     pub names_late: bool,
+    pub protected: Vec<Name>,
     pub(super) machines: BTreeMap<Name, Machine>,
     made: u32,
 }
@@ -109,6 +110,7 @@ impl World {
             listings: Listings::default(),
             listing_lag: Duration::ZERO,
             names_late: false,
+            protected: Vec::new(),
             machines: BTreeMap::new(),
             made: 0,
         };
@@ -176,7 +178,9 @@ impl World {
             state => Instance { id: id.clone(), state },
         });
         match cloud.listings {
-            Listings::Work => Ok(Listing { instances: instances.collect() }),
+            Listings::Work => {
+                Ok(Listing { instances: instances.collect(), protected: cloud.protected.clone() })
+            }
             Listings::AreEmpty => Ok(Listing::default()),
             Listings::Fail => Err("no route to the cloud".to_owned()),
         }
