@@ -6,7 +6,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use crate::api::{ApiError, CALLS_AT_ONCE, found};
-use crate::objects::{items, key, name};
+use crate::objects::{items, key, name, text};
 use crate::wait::Deadline;
 use crate::{Api, Kind};
 
@@ -52,10 +52,30 @@ async fn remove(api: &Api, kind: Kind, key: String) -> Result<(), ApiError> {
     if kind != Kind::CRD && !items(&reply["metadata"]["finalizers"]).is_empty() {
         found(api.patch(kind, &key, &json!({"metadata": {"finalizers": null}})).await)?;
     }
+    if kind == Kind::CRD {
+        // The CRD may go at any moment. If it stays, the next round tries again.
+        drop(free_objects_of(api, &reply["spec"]).await);
+    }
     if kind == Kind::NAMESPACE {
         let finalized = json!({"metadata": {"name": key}, "spec": {"finalizers": []}});
         let path = format!("{}/finalize", kind.path(&key));
         found(api.call(Method::PUT, &path, Some(&finalized)).await)?;
+    }
+    Ok(())
+}
+
+/// A CRD stays for as long as one of its objects has a finalizer.
+async fn free_objects_of(api: &Api, crd: &Value) -> Result<(), ApiError> {
+    let (group, plural) = (text(&crd["group"]), text(&crd["names"]["plural"]));
+    let root = format!("/apis/{group}/{}", text(&crd["versions"][0]["name"]));
+    let list = api.call(Method::GET, &format!("{root}/{plural}"), None).await?;
+    for mut object in items(&list["items"]).iter().cloned() {
+        if object["metadata"]["finalizers"].take().is_null() {
+            continue;
+        }
+        let scope = object["metadata"]["namespace"].as_str().map(|it| format!("/namespaces/{it}"));
+        let path = format!("{root}{}/{plural}/{}", scope.unwrap_or_default(), name(&object));
+        api.call(Method::PUT, &path, Some(&object)).await?;
     }
     Ok(())
 }
