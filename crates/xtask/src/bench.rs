@@ -10,6 +10,7 @@
 mod autoscalers;
 mod claims;
 mod gaps;
+mod groups;
 mod look_ahead;
 mod options;
 mod pack;
@@ -91,6 +92,7 @@ async fn measure(scenario: Scenario, options: &Options, outcome: &mut Outcome) -
             pack::measure(pace, options, outcome).await
         }
         Scenario::PackTrickle => pack::measure(TRICKLE, options, outcome).await,
+        Scenario::Groups => groups::measure(options, outcome).await,
         Scenario::Autoscalers => autoscalers::measure(options, outcome).await,
         Scenario::LookAhead => look_ahead::measure(options, outcome).await,
         Scenario::Claims => claims::measure(options, outcome).await,

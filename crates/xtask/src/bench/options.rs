@@ -44,7 +44,7 @@ pub struct Options {
     #[arg(long, help_heading = "scale", default_value_t = 1000)]
     #[arg(value_parser = value_parser!(u32).range(10..=5000))]
     pub nodes: u32,
-    /// How long to measure CPU at rest, after a warm-up that is as long.
+    /// How long to measure CPU at rest, after a warm-up that is as long; for `groups`, the calls.
     #[arg(long, help_heading = "scale", value_name = "SECONDS", default_value_t = 60)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     pub rest: u32,
@@ -64,6 +64,11 @@ pub struct Options {
     /// Draw the pods from a CSV file with the columns cpu_milli, memory_mib and num_gpu.
     #[arg(long, help_heading = "pack", value_name = "FILE", value_parser = trace)]
     pub trace: Option<Trace>,
+
+    /// How many groups the cloud has.
+    #[arg(long, help_heading = "groups", value_name = "COUNT", default_value_t = 500)]
+    #[arg(value_parser = value_parser!(u32).range(30..=5000))]
+    pub groups: u32,
 
     /// How many objects each controller gets.
     #[arg(long, help_heading = "autoscalers", value_name = "COUNT", default_value_t = 2000)]
@@ -104,6 +109,7 @@ impl Options {
         }
         // Another program has no Autoscalers or pools, and the rest would pass for its figures.
         let only_bellows = [
+            Scenario::Groups,
             Scenario::Autoscalers,
             Scenario::LookAhead,
             Scenario::Claims,
@@ -128,6 +134,8 @@ pub enum Scenario {
     Pack,
     /// `pack --arrive 20 --not-ready 3`.
     PackTrickle,
+    /// For each provider, the calls at rest with many groups, and the wait while some hang.
+    Groups,
     /// Whether many Autoscalers with a slow source stay on time, and then as many native HPAs.
     Autoscalers,
     /// The time and the machines that a tenfold load takes, with look-ahead and without.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use bellows_testkit::objects::items;
 use bellows_testkit::{
-    Bellows, Call, Cloud, Cluster, Component, Group, Kind, Kubelets, Value, json,
+    Bellows, Call, Cloud, Cluster, Component, Dialect, Group, Kind, Kubelets, Value, json,
 };
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::sleep;
@@ -45,8 +45,18 @@ impl<'a> Rig<'a> {
         options: &'a Options,
         groups: impl IntoIterator<Item = Group>,
     ) -> Result<Self> {
+        Self::speaking(Dialect::Legacy, components, options, groups).await
+    }
+
+    /// The same with the cloud of any provider.
+    pub async fn speaking(
+        dialect: Dialect,
+        components: &[Component],
+        options: &'a Options,
+        groups: impl IntoIterator<Item = Group>,
+    ) -> Result<Self> {
         let cluster = Cluster::with(components).await?;
-        let cloud = Cloud::start(&cluster, groups).await?;
+        let cloud = Cloud::speaking(dialect, &cluster, groups).await?;
         Ok(Self { program: None, cloud, kubelets: Kubelets::start(&cluster), cluster, options })
     }
 
