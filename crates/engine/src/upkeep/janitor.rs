@@ -5,7 +5,7 @@ use std::time::Duration;
 use bellows_model::{Human, Instance, InstanceState, Kind, Name, Node};
 
 use crate::census::Census;
-use crate::fleet::{GroupState, Life, Machine, Release};
+use crate::fleet::{Life, Machine, Release};
 use crate::notice::News;
 use crate::timing::Alarm;
 use crate::{Counter, Effect, Engine, Outcome};
@@ -50,7 +50,8 @@ impl Engine {
             let is_listed =
                 machine.missing_since.is_none() && (is_sure || Instance::key_of(id).is_none());
             if is_waste && is_idle && is_listed && alarm.passed(machine.release_retry.not_before) {
-                verdicts.push((id.clone(), self.verdict(census, group, machine, &mut above_min)));
+                verdicts
+                    .push((id.clone(), self.verdict(census, index, id, machine, &mut above_min)));
             }
         }
         let mut batch = Vec::new();
@@ -80,23 +81,28 @@ impl Engine {
     fn verdict(
         &self,
         census: &Census,
-        group: &GroupState,
+        index: usize,
+        id: &str,
         machine: &Machine,
         above_min: &mut u32,
     ) -> Result<String, String> {
-        let rules = &self.settings.upkeep;
+        let (rules, group) = (&self.settings.upkeep, &self.fleet.groups[index]);
+        // What failed before it had an id was never a machine, and so can be no node's.
+        if let (InstanceState::Failed(word), Some(_)) = (&machine.state, Instance::key_of(id)) {
+            return Ok(format!("the cloud reports {word}"));
+        }
         if let Some((_, node)) = self.cluster.nodes().find(|(_, node)| could_be_any_machine(node)) {
             return Err(format!(
                 "the node {} has no providerID, and could be that machine",
                 node.name
             ));
         }
-        if !machine.ordered && census.groups.iter().all(|group| group.members.is_empty()) {
-            return Err(
-                "no machine of any group has one; check that the kubeconfig and the cloud \
-                        config name the same cluster"
-                    .to_owned(),
-            );
+        // A running machine of a group that has no node here may be working for another cluster.
+        let is_running = machine.state == InstanceState::Running;
+        let witnesses = if is_running { &census.groups[index..=index] } else { &census.groups };
+        if !machine.ordered && witnesses.iter().all(|group| group.members.is_empty()) {
+            let mend = "check that the kubeconfig and the cloud config name the same cluster";
+            return Err(format!("no machine of its group has one; {mend}"));
         }
         if let InstanceState::Failed(word) = &machine.state {
             return Ok(format!("the cloud reports {word}"));

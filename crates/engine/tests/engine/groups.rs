@@ -1,6 +1,6 @@
 //! Groups that come and go, have options of their own, or list machines before those have ids.
 
-use bellows_model::GroupOptions;
+use bellows_model::{GroupOptions, InstanceState, Object};
 
 use crate::failures::with_fallback;
 use crate::world::*;
@@ -133,4 +133,24 @@ fn a_node_that_its_cloud_protects_is_not_drained_until_that_is_lifted() {
     world.cloud("workers").protected.clear();
     world.run(minutes(11));
     assert_eq!(world.released(), ["workers-1"]);
+}
+
+#[test]
+fn the_running_machines_of_a_group_that_has_no_node_here_are_kept() {
+    let mut world = workers().sized(1, 9).nodes(1).group("foreign", cores(4));
+    world.make_machine("foreign", InstanceState::Running);
+    let mut world = world.start();
+    world.run(minutes(40));
+    assert_eq!(world.count(Call::Release), 0);
+    world.assert_said("DeleteUnregisteredFailed", "name the same cluster");
+}
+
+#[test]
+fn a_node_without_a_provider_id_does_not_keep_what_never_became_a_machine() {
+    let mut world = with_fallback(Fate::OutOfStock);
+    world.cloud("cheap").names_late = true;
+    world.put(Object::Node(cores(1).named("stranger").build()));
+    let mut world = world.start();
+    world.run(minutes(2));
+    assert_eq!(world.released(), ["unnamed://cheap-1"]);
 }
