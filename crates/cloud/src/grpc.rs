@@ -7,6 +7,7 @@ mod groups;
 mod nodes;
 mod options;
 mod release;
+mod requests;
 mod roll;
 mod status;
 mod template;
@@ -26,8 +27,9 @@ use channel::Channel;
 use config::Config;
 use groups::Catalogue;
 use nodes::Nodes;
+use requests::Change;
 use roll::{Memory, Roll};
-use status::{optional, refused};
+use status::{check_exhaustion, optional, refused};
 
 pub(crate) const NAME: &str = "externalgrpc";
 
@@ -99,17 +101,33 @@ impl Grpc {
         self.refresh(since).await?;
         let request = wire::GroupId { id: group.to_owned() };
         let listed: wire::Instances = self.channel.call("NodeGroupNodes", &request).await?;
-        let wire::TargetSize { size } = self.channel.call("NodeGroupTargetSize", &request).await?;
-        let target = usize::try_from(size).ok().filter(|size| *size <= LARGEST_GROUP);
-        let senseless = || CloudError::Doubtful(format!("the target size is said to be {size}"));
-        let roll = Roll::new(listed.instances, target.ok_or_else(senseless)?);
+        let roll = Roll::new(listed.instances, self.target(group, since).await?);
         self.recall(group, |memory| memory.note(&roll, Instant::now()));
         Ok(roll)
     }
 
-    async fn change(&self, method: &str, request: &impl Message) -> Result<(), CloudError> {
+    async fn target(&self, group: &str, since: Instant) -> Result<usize, CloudError> {
+        self.refresh(since).await?;
+        let request = wire::GroupId { id: group.to_owned() };
+        let wire::TargetSize { size } = self.channel.call("NodeGroupTargetSize", &request).await?;
+        let target = usize::try_from(size).ok().filter(|size| *size <= LARGEST_GROUP);
+        target.ok_or_else(|| CloudError::Doubtful(format!("the target size is said to be {size}")))
+    }
+
+    async fn change(
+        &self,
+        group: &str,
+        change: Change<'_>,
+        method: &str,
+        request: &impl Message,
+    ) -> Result<(), CloudError> {
+        // Noted first, since this future may be dropped while the request is on its way.
+        self.recall(group, |memory| memory.asked.begin(&change, Instant::now()));
         let result = self.channel.call(method, request).await;
-        *self.changed.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
+        let ended = Instant::now();
+        *self.changed.lock().unwrap_or_else(PoisonError::into_inner) = ended;
+        let result = check_exhaustion(result, change.from, self.target(group, ended)).await;
+        self.recall(group, |memory| memory.asked.end(&change, &result));
         result
     }
 
@@ -164,8 +182,9 @@ impl Provider for Grpc {
     async fn grow(&self, group: &str, count: u32) -> Result<(), CloudError> {
         let too_many = |_| refused("OUT_OF_RANGE", format!("{count} machines are too many"));
         let request = wire::Resize { delta: count.try_into().map_err(too_many)?, id: group.into() };
-        self.recall(group, |memory| memory.grown = Some(Instant::now()));
-        self.change("NodeGroupIncreaseSize", &request).await
+        let from = self.target(group, self.lately()).await.map_err(unsent)?;
+        let change = Change { from, delta: request.delta, doomed: &[] };
+        self.change(group, change, "NodeGroupIncreaseSize", &request).await
     }
 
     async fn release(&self, group: &str, instances: &[Name]) -> Result<(), CloudError> {

@@ -3,13 +3,14 @@
 mod api;
 mod discovery;
 mod pages;
+mod release;
 mod replies;
 mod settings;
 mod template;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -37,13 +38,15 @@ struct Cce {
     memories: Mutex<HashMap<String, Memory>>,
 }
 
-/// What saves a quiet group's listing its second call.
+/// What is remembered of a group between calls.
 #[derive(Default)]
 struct Memory {
     /// Tells a listing that a change overtook it.
     changes: u64,
-    /// The size at which machines and target last agreed, and when.
+    /// The size at which machines and target last agreed, and when. It saves a listing a call.
     settled: Option<(usize, Instant)>,
+    /// The CCE ids of the members whose removal may have been accepted.
+    asked: HashSet<String>,
 }
 
 /// A group's machines, checked against its target.
@@ -65,7 +68,7 @@ impl Cce {
     }
 
     async fn change<T>(&self, group: &str, call: impl Future<Output = T>) -> T {
-        let unsettle = |it: &mut Memory| *it = Memory { changes: it.changes + 1, settled: None };
+        let unsettle = |it: &mut Memory| (it.changes, it.settled) = (it.changes + 1, None);
         self.memory(group, unsettle);
         let outcome = call.await;
         self.memory(group, unsettle);
@@ -97,53 +100,6 @@ impl Cce {
     async fn state_of_shortfall(&self, group: &str) -> InstanceState {
         let tasks = self.api.tasks(group).await.ok().filter(|tasks| !tasks.is_busy);
         tasks.and_then(|tasks| tasks.failure).map_or(InstanceState::Creating, InstanceState::Failed)
-    }
-
-    /// Lowers the target by machines that were never made. CCE picks victims of its own if the
-    /// target falls below the machines that it has, so no task may be making any.
-    async fn cancel(&self, group: &str, stand_ins: &[Name]) -> Result<(), CloudError> {
-        if self.api.tasks(group).await.map_err(nothing_sent)?.is_busy {
-            return Err(CloudError::NotSent(format!(
-                "a task of CCE is still at work on group {group}, so its target stays for now"
-            )));
-        }
-        let census = self.fresh_census(group).await?;
-        let cancelled = self.shortfalls.take(group, stand_ins).min(census.shortfall);
-        match u32::try_from(cancelled) {
-            Ok(0) | Err(_) => Ok(()),
-            Ok(count) => {
-                let target = census.target.saturating_sub(count);
-                self.change(group, self.api.set_target(group, target)).await
-            }
-        }
-    }
-
-    async fn remove(&self, group: &str, ids: &[Name]) -> Result<(), CloudError> {
-        let census = self.fresh_census(group).await?;
-        let mut chosen = Vec::new();
-        for id in ids {
-            // An unnamed machine that has got an id since may have a Node, and is not matched.
-            match census.members.iter().find(|member| member.id() == *id) {
-                Some(member) if member.phase == Phase::Deleting => {}
-                Some(member) if member.is_protected => return Err(protected(member)),
-                Some(member) => chosen.push(member.cce_id.as_str()),
-                None if census.shortfall > 0 && Instance::key_of(id).is_none() => {
-                    return Err(CloudError::NotSent(format!(
-                        "{id} is not listed, but the listing of group {group} may be incomplete"
-                    )));
-                }
-                None => {}
-            }
-        }
-        if chosen.is_empty() {
-            return Ok(());
-        }
-        self.change(group, self.api.scale_down(group, &chosen, self.releases_disks)).await
-    }
-
-    async fn fresh_census(&self, group: &str) -> Result<Census, CloudError> {
-        let members = self.api.members(group).await.map_err(nothing_sent)?;
-        self.census(group, members).await.map_err(nothing_sent)
     }
 }
 
@@ -239,17 +195,5 @@ fn nothing_sent(error: CloudError) -> CloudError {
     match error {
         CloudError::Doubtful(reason) => CloudError::NotSent(reason),
         certain => certain,
-    }
-}
-
-fn protected(member: &Member) -> CloudError {
-    CloudError::Refused {
-        code: "ScaleDownDisabled".to_owned(),
-        message: format!(
-            "CCE protects instance {} from scale-down, so nothing was released; lift that in \
-             CCE, or annotate its node {}=true",
-            member.cce_id,
-            bellows_model::keys::SCALE_DOWN_DISABLED
-        ),
     }
 }

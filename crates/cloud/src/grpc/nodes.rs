@@ -1,10 +1,10 @@
 //! The cluster's Nodes as a server wants them: many find a machine by its Node's name or labels.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bellows_model::Name;
+use bellows_model::{Instance, Name};
 use kube::api::ListParams;
 use kube::core::Request;
 use serde::Deserialize;
@@ -14,6 +14,7 @@ use super::wire::NodeRef;
 use crate::CloudError;
 
 const PAGE: u32 = 500;
+const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 const LASTS: Duration = Duration::from_secs(300);
 
 /// By provider id in lower case.
@@ -24,6 +25,25 @@ impl Directory {
     pub fn get(&self, id: &str) -> Option<&NodeRef> {
         self.0.get(&id.to_lowercase())
     }
+
+    /// The workers that are none of the `listed` machines, yet have the scheme of one.
+    /// If nothing is listed, any scheme will do.
+    pub fn strays(&self, listed: &[Name]) -> Vec<&NodeRef> {
+        let named = listed.iter().filter(|id| Instance::key_of(id).is_none());
+        let listed: HashSet<_> = named.map(|id| id.to_lowercase()).collect();
+        let schemes: HashSet<_> = listed.iter().map(|id| scheme(id)).collect();
+        let is_stray = |id: &str| {
+            !id.is_empty()
+                && !listed.contains(id)
+                && (schemes.is_empty() || schemes.contains(&scheme(id)))
+        };
+        let workers = self.0.iter().filter(|(_, node)| !node.labels.contains_key(CONTROL_PLANE));
+        workers.filter(|(id, _)| is_stray(id)).map(|(_, node)| node).collect()
+    }
+}
+
+fn scheme(id: &str) -> Option<&str> {
+    id.split_once("://").map(|(scheme, _)| scheme)
 }
 
 pub(super) struct Nodes {
@@ -110,4 +130,24 @@ struct Metadata {
 struct Spec {
     #[serde(rename = "providerID")]
     provider_id: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stray_is_an_unlisted_worker_with_the_scheme_of_the_listed_machines() {
+        let mut directory = Directory::default();
+        for id in ["aws:///listed", "aws:///stray", "aws:///master", "kind://other", ""] {
+            let role = id.ends_with("master").then(|| (CONTROL_PLANE.to_owned(), String::new()));
+            let labels = role.into_iter().collect();
+            directory
+                .0
+                .insert(id.into(), NodeRef { name: id.into(), labels, ..NodeRef::default() });
+        }
+        let strays = directory.strays(&["aws:///Listed".into()]);
+        assert_eq!(strays.iter().map(|node| &node.name).collect::<Vec<_>>(), ["aws:///stray"]);
+        assert_eq!(directory.strays(&[]).len(), 3);
+    }
 }

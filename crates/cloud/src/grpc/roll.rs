@@ -1,10 +1,11 @@
 //! What a group's instances and target size say, and what is remembered between readings.
 
-use std::collections::{HashMap, HashSet};
-use std::time::{Duration, Instant};
+use std::collections::HashSet;
+use std::time::Instant;
 
 use bellows_model::{Instance, InstanceState, Name};
 
+use super::requests::{Effect, LINGERS, Requests};
 use super::status::one_line;
 use super::wire;
 
@@ -12,13 +13,11 @@ use super::wire;
 const PLACEHOLDER: &str = "/i-placeholder-";
 const CREATING: i32 = 2;
 const DELETING: i32 = 3;
-/// How long a machine may still be listed as running after its deletion has lowered the target.
-const LINGERS: Duration = Duration::from_secs(600);
 
 /// One reading of a group.
 pub(super) struct Roll {
     pub instances: Vec<Instance>,
-    target: usize,
+    pub target: usize,
 }
 
 impl Roll {
@@ -36,15 +35,9 @@ impl Roll {
         self.target.saturating_sub(self.instances.len())
     }
 
-    fn live(&self) -> impl Iterator<Item = &Name> {
-        let is_live =
-            |it: &&Instance| matches!(it.state, InstanceState::Creating | InstanceState::Running);
-        self.instances.iter().filter(is_live).map(|it| &it.id)
-    }
-
-    /// How many live machines the target no longer counts.
-    fn surplus(&self) -> usize {
-        self.live().count().saturating_sub(self.target)
+    /// The machines that take up a place in the target, failed ones too.
+    fn counted(&self) -> impl Iterator<Item = &Name> {
+        self.instances.iter().filter(|it| it.state != InstanceState::Deleting).map(|it| &it.id)
     }
 }
 
@@ -78,30 +71,32 @@ pub(super) enum Verdict {
 
 pub(super) struct Memory {
     started: Instant,
-    pub grown: Option<Instant>,
-    /// The deletions that may have been carried out.
-    pub asked: HashMap<Name, Instant>,
+    pub asked: Requests,
     /// The machines listed since the group last had no shortfall.
     seen: HashSet<Name>,
 }
 
 impl Memory {
     pub fn new(started: Instant) -> Self {
-        Self { started, grown: None, asked: HashMap::new(), seen: HashSet::new() }
+        Self { started, asked: Requests::default(), seen: HashSet::new() }
     }
 
     pub fn note(&mut self, roll: &Roll, now: Instant) {
-        self.asked.retain(|_, at| now.duration_since(*at) < LINGERS);
+        self.asked.expire(now);
         if roll.shortfall() == 0 {
             self.seen.clear();
         }
         for Instance { id, state } in &roll.instances {
-            if *state == InstanceState::Deleting || self.asked.contains_key(id) {
+            if *state == InstanceState::Deleting || self.asked.names(id) {
                 self.seen.remove(id);
             } else {
                 self.seen.insert(id.clone());
             }
         }
+    }
+
+    pub fn seen(&self) -> impl Iterator<Item = &Name> {
+        self.seen.iter()
     }
 
     /// The machines that a shortfall may be hiding, if the listing is wrong.
@@ -110,14 +105,14 @@ impl Memory {
     }
 
     pub fn judge(&self, id: &Name, roll: &Roll, now: Instant) -> Verdict {
-        match (roll.state(id), self.asked.get(id)) {
+        match (roll.state(id), self.asked.effect(id, roll.target)) {
             (None, None) if roll.shortfall() > 0 && Instance::key_of(id).is_none() => {
                 Verdict::Wait("it is not listed, and the listing is short of the target size")
             }
             (None | Some(InstanceState::Deleting), _) => Verdict::Done,
-            (Some(_), Some(_)) if roll.surplus() > 0 => Verdict::Done,
-            (Some(_), Some(at)) if self.grown > Some(*at) => {
-                Verdict::Wait("the group has grown, which hides whether the last request worked")
+            (Some(_), Some(Effect::CarriedOut)) => Verdict::Done,
+            (Some(_), Some(Effect::Hidden)) => {
+                Verdict::Wait("the target size does not tell whether the last request worked")
             }
             (Some(_), None) if self.may_have_been_asked_before_the_start(roll, now) => {
                 Verdict::Wait("the group is still losing a machine, which may be this one")
@@ -127,14 +122,16 @@ impl Memory {
     }
 
     fn may_have_been_asked_before_the_start(&self, roll: &Roll, now: Instant) -> bool {
-        let explained = roll.live().filter(|id| self.asked.contains_key(*id)).count();
-        now.duration_since(self.started) < LINGERS && roll.surplus() > explained
+        let is_leaving = |id: &Name| self.asked.effect(id, roll.target) == Some(Effect::CarriedOut);
+        let staying = roll.counted().filter(|id| !is_leaving(id)).count();
+        now.duration_since(self.started) < LINGERS && staying > roll.target
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::CloudError;
 
     fn roll(ids: &[&str], target: usize) -> Roll {
         let listed = ids.iter().map(|id| wire::Instance { id: (*id).to_owned(), status: None });
@@ -145,12 +142,33 @@ mod tests {
     fn a_deletion_is_repeated_only_while_the_target_still_counts_the_machine() {
         let (now, a) = (Instant::now(), Name::from("a"));
         let mut memory = Memory::new(now);
-        memory.asked.insert(a.clone(), now);
-        assert_eq!(memory.judge(&a, &roll(&["a", "b"], 2), now), Verdict::Delete);
-        assert_eq!(memory.judge(&a, &roll(&["a", "b"], 1), now), Verdict::Done);
-        assert_eq!(memory.judge(&"b".into(), &roll(&["a", "b"], 1), now), Verdict::Delete);
-        memory.grown = Some(now + Duration::from_secs(1));
-        assert!(matches!(memory.judge(&a, &roll(&["a", "b"], 2), now), Verdict::Wait(_)));
+        memory.asked.record(3, -1, &["a"], Err(CloudError::Doubtful("lost".to_owned())));
+        assert_eq!(memory.judge(&a, &roll(&["a", "b"], 3), now), Verdict::Delete);
+        assert_eq!(memory.judge(&a, &roll(&["a", "b"], 2), now), Verdict::Done);
+        assert_eq!(memory.judge(&"b".into(), &roll(&["a", "b"], 2), now), Verdict::Delete);
+    }
+
+    #[test]
+    fn a_machine_that_lingers_does_not_make_anothers_failed_deletion_look_done() {
+        let (now, lingering) = (Instant::now(), roll(&["a", "b"], 1));
+        let mut memory = Memory::new(now);
+        memory.asked.record(2, -1, &["a"], Err(CloudError::Doubtful("lost".to_owned())));
+        memory.asked.record(2, -1, &["b"], Ok(()));
+        assert_eq!(memory.judge(&"a".into(), &lingering, now), Verdict::Delete);
+        assert_eq!(memory.judge(&"b".into(), &lingering, now), Verdict::Done);
+    }
+
+    #[test]
+    fn a_failed_placeholder_is_guarded_like_any_machine_until_its_id_is_used_again() {
+        let (now, mut listed) = (Instant::now(), roll(&["aws:///z/i-placeholder-1", "b"], 1));
+        listed.instances[0].state = InstanceState::Failed("sold out".into());
+        let (id, mut memory) = (listed.instances[0].id.clone(), Memory::new(now));
+        assert!(matches!(memory.judge(&id, &listed, now), Verdict::Wait(_)));
+        memory.asked.record(2, -1, &[&id], Ok(()));
+        assert_eq!(memory.judge(&id, &listed, now), Verdict::Done);
+        memory.asked.record(1, 1, &[], Ok(()));
+        listed.target = 2;
+        assert_eq!(memory.judge(&id, &listed, now), Verdict::Delete);
     }
 
     #[test]

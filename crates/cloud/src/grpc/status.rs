@@ -6,6 +6,7 @@ use percent_encoding::percent_decode;
 use crate::CloudError;
 
 pub(super) const UNIMPLEMENTED: &str = "UNIMPLEMENTED";
+const EXHAUSTED: &str = "RESOURCE_EXHAUSTED";
 const LONGEST_MESSAGE: usize = 500;
 const CODES: [&str; 17] = [
     "OK",
@@ -16,7 +17,7 @@ const CODES: [&str; 17] = [
     "NOT_FOUND",
     "ALREADY_EXISTS",
     "PERMISSION_DENIED",
-    "RESOURCE_EXHAUSTED",
+    EXHAUSTED,
     "FAILED_PRECONDITION",
     "ABORTED",
     "OUT_OF_RANGE",
@@ -47,9 +48,24 @@ pub(super) fn outcome(method: &str, headers: &HeaderMap) -> Option<Result<(), Cl
         "UNKNOWN" if words.to_lowercase().ends_with("not implemented") && is_optional(method) => {
             refused(UNIMPLEMENTED, message)
         }
-        "RESOURCE_EXHAUSTED" => CloudError::NotSent(format!("{code}: {message}")),
+        EXHAUSTED => CloudError::NotSent(format!("{code}: {message}")),
         _ => CloudError::Doubtful(format!("{code}: {message}")),
     }))
+}
+
+/// A server may run out of something halfway through a change, so only the target size can tell.
+pub(super) async fn check_exhaustion(
+    result: Result<(), CloudError>,
+    before: usize,
+    after: impl Future<Output = Result<usize, CloudError>>,
+) -> Result<(), CloudError> {
+    match result {
+        Err(CloudError::NotSent(why)) if why.starts_with(EXHAUSTED) => Err(match after.await {
+            Ok(target) if target == before => CloudError::NotSent(why),
+            _ => CloudError::Doubtful(why),
+        }),
+        other => other,
+    }
 }
 
 fn is_optional(method: &str) -> bool {
@@ -94,5 +110,16 @@ mod tests {
         let message = "NodeGroupIncreaseSize: not implemented".to_owned();
         assert_eq!(order("7"), Err(refused("PERMISSION_DENIED", message)));
         assert_eq!(optional(sorted("PricingNodePrice", "2", "Not implemented")), Ok(None));
+    }
+
+    #[tokio::test]
+    async fn an_exhausted_change_counts_as_unsent_only_if_the_target_is_unchanged() {
+        let checked = |after| {
+            check_exhaustion(sorted("NodeGroupIncreaseSize", "8", "quota"), 3, async { after })
+        };
+        assert!(matches!(checked(Ok(3)).await, Err(CloudError::NotSent(_))));
+        for after in [Ok(4), Err(CloudError::NotSent("down".to_owned()))] {
+            assert!(matches!(checked(after).await, Err(CloudError::Doubtful(_))));
+        }
     }
 }

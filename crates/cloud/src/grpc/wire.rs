@@ -58,6 +58,19 @@ pub(super) struct DeleteNodes {
 }
 
 #[derive(Clone, PartialEq, Message)]
+pub(super) struct GroupForNode {
+    #[prost(message, optional, tag = 1)]
+    pub node: Option<NodeRef>,
+}
+
+/// The reply of NodeGroupForNode.
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Owner {
+    #[prost(message, optional, tag = 1)]
+    pub group: Option<Group>,
+}
+
+#[derive(Clone, PartialEq, Message)]
 pub(super) struct NodeRef {
     #[prost(string, tag = 1)]
     pub provider_id: String,

@@ -133,16 +133,31 @@ impl Api {
         cce_ids: &[&str],
         releases_disks: bool,
     ) -> Result<(), CloudError> {
-        // `moveOut` would take the machine out of the cluster and leave it billed.
-        let options =
-            json!({"moveOut": false, "deleteResource": releases_disks, "deleteCDSSnapshot": false});
         let body = json!({
             "instancesToBeRemoved": cce_ids,
             "cleanPolicy": "Delete",
-            "deleteOption": options,
+            "deleteOption": delete_options(releases_disks),
         });
         let path = self.path(group, "/scaledown")?;
         acknowledged(&self.client.put(&path, &[], &body.to_string()).await?, "taskID")
+    }
+
+    /// Unlike a scale-down, this states the target, so a repeat cannot lower it further.
+    pub async fn delete_down_to(
+        &self,
+        group: &str,
+        target: u32,
+        cce_ids: &[&str],
+        releases_disks: bool,
+    ) -> Result<(), CloudError> {
+        let body = json!({
+            "replicas": target,
+            "instanceIDs": cce_ids,
+            "deleteInstance": true,
+            "deleteOption": delete_options(releases_disks),
+        });
+        let path = self.path(group, "/replicas")?;
+        acknowledged(&self.client.put(&path, &[], &body.to_string()).await?, "requestID")
     }
 
     /// Should CCE find a machine too many after all, it may not destroy it.
@@ -151,6 +166,11 @@ impl Api {
         let reply = self.client.put(&self.path(group, "/replicas")?, &[], &body).await?;
         acknowledged(&reply, "requestID")
     }
+}
+
+/// `moveOut` would take the machine out of the cluster and leave it billed.
+fn delete_options(releases_disks: bool) -> Value {
+    json!({"moveOut": false, "deleteResource": releases_disks, "deleteCDSSnapshot": false})
 }
 
 fn acknowledged(reply: &Value, key: &str) -> Result<(), CloudError> {

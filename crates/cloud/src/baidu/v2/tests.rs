@@ -1,3 +1,4 @@
+mod releases;
 mod setup;
 mod templates;
 
@@ -147,8 +148,9 @@ async fn no_order_is_sent_without_a_fresh_target_or_to_a_paused_group() {
 
 #[tokio::test]
 async fn a_release_names_cces_own_id_keeps_no_machine_and_may_be_repeated() {
+    let first = [tasks("Done"), listed(&[1, 2]), target(2, 2), ACCEPTED];
     let rig =
-        Rig::new(&[listed(&[1, 2]), target(2, 2), ACCEPTED, listed(&[1]), target(1, 1)]).await;
+        Rig::new(&[&first[..], &[tasks("Pending"), listed(&[1]), target(1, 1)]].concat()).await;
     for _ in 0..2 {
         rig.cloud.release("g", &["cce://i-2".into()]).await.unwrap();
     }
@@ -161,7 +163,8 @@ async fn a_release_names_cces_own_id_keeps_no_machine_and_may_be_repeated() {
 async fn neither_a_protected_machine_nor_one_missing_from_a_short_listing_is_released() {
     let mut protected = running(1);
     protected["spec"]["scaleDownDisabled"] = true.into();
-    let rig = Rig::new(&[page(1, &[protected]), target(1, 1), listed(&[]), target(1, 0)]).await;
+    let (done, guarded) = (tasks("Done"), page(1, &[protected]));
+    let rig = Rig::new(&[done, guarded, target(1, 1), done, listed(&[]), target(1, 0)]).await;
     let ids = ["cce://i-1".into()];
     let refusal = rig.cloud.release("g", &ids).await.unwrap_err();
     assert!(matches!(refusal, CloudError::Refused { code, .. } if code == "ScaleDownDisabled"));
