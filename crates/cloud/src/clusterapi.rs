@@ -10,6 +10,9 @@ mod filter;
 mod objects;
 mod removal;
 mod rights;
+#[cfg(test)]
+mod tests;
+mod workload;
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,6 +26,7 @@ use self::api::{Api, refused};
 use self::census::Census;
 use self::filter::Selection;
 use self::objects::{GroupId, Scalable};
+use self::workload::{Home, Nodes};
 use crate::shortfall::Shortfalls;
 use crate::{CloudError, Provider, Setup, SetupError};
 
@@ -32,6 +36,8 @@ const GPU_LABEL: &str = "cluster-api/accelerator";
 struct ClusterApi {
     api: Api,
     selection: Selection,
+    home: Home,
+    nodes: Nodes,
     census: Census,
     shortfalls: Shortfalls,
     /// Whether the rights and the groups of `--nodes` have been found in order.
@@ -41,9 +47,13 @@ struct ClusterApi {
 
 pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
     let management = setup.management.clone().ok_or(SetupError::NoConfig(NAME))?;
+    // A cluster may manage itself.
+    let workload = setup.workload.clone().unwrap_or_else(|| management.clone());
     Ok(Arc::new(ClusterApi {
         api: Api::new(management)?,
         selection: Selection::new(setup).map_err(SetupError::Flag)?,
+        home: Home::default(),
+        nodes: Nodes::new(workload),
         census: Census::default(),
         shortfalls: Shortfalls::default(),
         is_checked: AtomicBool::new(false),
@@ -61,12 +71,8 @@ impl ClusterApi {
     /// The group's bounds and options, unless it is not one to scale.
     fn spec(&self, group: &Scalable) -> Result<Option<GroupSpec>, String> {
         let id: Name = group.id.to_string().into();
-        let limits = match self.selection.named(&id) {
-            Some(named) => Some((named.min, named.max)),
-            None if self.selection.admits(group) => bounds::limits(group)?,
-            None => None,
-        };
-        let Some((min, max)) = limits else { return Ok(None) };
+        let Some((min, max)) = self.selection.limits(group)? else { return Ok(None) };
+        self.home.check(group)?;
         if let Some(reason) = &group.hands_off {
             return Err(reason.clone());
         }
@@ -101,6 +107,8 @@ impl Provider for ClusterApi {
         let namespaces = self.selection.namespaces();
         let mut found = census::scalables(&self.api, &namespaces).await?;
         found.retain(|it| it.deployment.is_none());
+        // A group that is left alone for now still tells of its cluster.
+        self.home.settle(found.iter().filter(|it| self.selection.limits(it) != Ok(None)))?;
         let (mut specs, mut ids) = (Vec::new(), Vec::new());
         for group in &found {
             match self.spec(group) {
@@ -133,8 +141,10 @@ impl Provider for ClusterApi {
         family.check_complete()?;
         let mut instances: Vec<_> = family.members.iter().map(|it| it.instance.clone()).collect();
         let shortfall = family.group.replicas().saturating_sub(family.live().count());
-        instances.extend(self.shortfalls.stand_ins(group, shortfall, &InstanceState::Creating));
-        Ok(Listing::from_iter(instances))
+        let stand_ins = self.shortfalls.stand_ins(group, shortfall, &InstanceState::Creating);
+        let protected = removal::protected(&family, &stand_ins, jiff::Timestamp::now());
+        instances.extend(stand_ins);
+        Ok(Listing { instances, protected })
     }
 
     async fn describe(&self, group: &str) -> Result<Blueprint, CloudError> {

@@ -68,7 +68,7 @@ impl Setup {
 
     /// Whether the provider must know a machine's Node in order to delete it.
     pub fn needs_workload(&self) -> bool {
-        self.provider == grpc::NAME
+        [grpc::NAME, clusterapi::NAME].contains(&self.provider.as_str())
     }
 
     /// The cloud config of a provider that cannot do without one.

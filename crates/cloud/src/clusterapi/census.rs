@@ -30,6 +30,11 @@ impl Family {
         self.members.iter().filter(|member| member.is_live())
     }
 
+    /// Whether its controller has Machines left to delete.
+    pub fn has_surplus(&self) -> bool {
+        self.live().count() > self.group.replicas()
+    }
+
     pub fn check_complete(&self) -> Result<(), CloudError> {
         let Scalable { id, counted, .. } = &self.group;
         let listed = self.members.len();
@@ -125,7 +130,7 @@ async fn families(api: &Api, namespaces: &[Option<&str>]) -> Result<Families, Cl
     Ok(gather(scalables, machines))
 }
 
-fn gather(scalables: Vec<Scalable>, machines: Vec<Member>) -> Families {
+pub(super) fn gather(scalables: Vec<Scalable>, machines: Vec<Member>) -> Families {
     let (sets, groups): (Vec<_>, Vec<_>) =
         scalables.into_iter().partition(|it| it.deployment.is_some());
     let found =

@@ -3,21 +3,20 @@
 use std::time::Duration;
 
 use bellows_model::Name;
+use jiff::Timestamp;
 use serde_json::json;
 use tokio::time::sleep;
 
 use super::ClusterApi;
 use super::api::{has_code, refused};
-use super::census::{self, Family};
-use super::objects::{DELETE_MACHINE, GroupId, MACHINE, Member, Scalable};
-use super::removal::{Step, next_step};
+use super::census;
+use super::objects::{DELETE_MACHINE, GroupId, MACHINE, Member, OURS, Scalable};
+use super::removal::{Step, has_stale_mark, next_step};
 use crate::CloudError;
 
 const TRIES: u32 = 6;
 /// Grows with each try.
 const PAUSE: Duration = Duration::from_millis(150);
-/// Begins the value of our marks, so that nobody else's is taken back.
-const OURS: &str = "bellows ";
 
 /// What a removal has done, and has seen, over all its tries.
 #[derive(Default)]
@@ -61,7 +60,7 @@ impl ClusterApi {
         if group.counted > group.replicas() {
             // Raising the replicas now would keep a drained Machine instead of making a new one.
             let family = census::fresh(&self.api, id).await?;
-            if has_surplus(&family) && family.live().any(is_ours) {
+            if family.has_surplus() && family.live().any(Member::has_our_mark) {
                 return Err(refused("Conflict", format!("{id} has yet to delete a Machine")));
             }
         }
@@ -69,7 +68,21 @@ impl ClusterApi {
     }
 
     pub(super) async fn remove(&self, id: &GroupId, chosen: &[Name]) -> Result<(), CloudError> {
-        let cancelled = self.shortfalls.take(&id.to_string(), chosen);
+        let group = id.to_string();
+        let cancelled = self.shortfalls.take(&group, chosen);
+        let outcome = self.remove_or_unmark(id, chosen, cancelled).await;
+        if matches!(outcome, Err(CloudError::NotSent(_) | CloudError::Refused { .. })) {
+            self.shortfalls.put_back(&group, chosen);
+        }
+        outcome
+    }
+
+    async fn remove_or_unmark(
+        &self,
+        id: &GroupId,
+        chosen: &[Name],
+        cancelled: usize,
+    ) -> Result<(), CloudError> {
         let mut progress = Progress::default();
         let mut outcome = Ok(());
         for tried in 0..TRIES {
@@ -109,21 +122,36 @@ impl ClusterApi {
         let family = census::fresh(&self.api, id).await?;
         family.check_complete()?;
         let targets = || family.members.iter().filter(|it| chosen.contains(&it.instance.id));
-        let is_going = |it: &Member| !it.is_live() || it.mark.is_some() && has_surplus(&family);
+        let is_going = |it: &Member| !it.is_live() || it.mark.is_some() && family.has_surplus();
         progress.is_under_way = targets().any(is_going);
-        for member in targets().filter(|it| is_ours(it)) {
+        for member in targets().filter(|it| it.has_our_mark()) {
             if !progress.marked.iter().any(|it| it.machine == member.machine) {
                 progress.marked.push(member.clone());
                 progress.is_repeat = true;
             }
         }
         let explain = |reason| format!("{id} cannot shrink: {reason}");
-        match next_step(&family, chosen, cancelled) {
+        self.home
+            .check(&family.group)
+            .map_err(|reason| refused("CannotShrink", explain(reason)))?;
+        let now = Timestamp::now();
+        match next_step(&family, chosen, cancelled, now) {
+            Step::Unmark(stale) => {
+                for member in stale {
+                    self.set_mark(id, member, false).await?;
+                }
+                Err(refused("Conflict", explain("old marks had to be taken back".to_owned())))
+            }
             Step::Done => Ok(()),
             Step::Wait(reason) => Err(refused("Conflict", explain(reason))),
             Step::Refuse(reason) => Err(refused("CannotShrink", explain(reason))),
             Step::Shrink { victims, replicas } => {
-                for victim in victims.into_iter().filter(|it| it.mark.is_none()) {
+                for victim in &victims {
+                    self.nodes.check_given_up(victim).await?;
+                }
+                // A stale mark is renewed, or it could be taken back while it is in use.
+                let needs_mark = |it: &&Member| it.mark.is_none() || has_stale_mark(it, now);
+                for victim in victims.into_iter().filter(needs_mark) {
                     progress.marked.push(victim.clone());
                     self.set_mark(id, victim, true).await?;
                 }
@@ -146,7 +174,7 @@ impl ClusterApi {
         if on && (now.instance.id != member.instance.id || !now.is_live()) {
             return Err(changed());
         }
-        if !on && !is_ours(&now) {
+        if !on && !now.has_our_mark() {
             return Ok(());
         }
         let metadata = machine.get_mut("metadata").and_then(|it| it.as_object_mut());
@@ -154,7 +182,7 @@ impl ClusterApi {
         let annotations = annotations.and_then(|it| it.as_object_mut()).ok_or_else(changed)?;
         let key = format!("{}/{DELETE_MACHINE}", self.api.group);
         if on {
-            annotations.insert(key, format!("{OURS}{:.0}", jiff::Timestamp::now()).into());
+            annotations.insert(key, format!("{OURS}{:.0}", Timestamp::now()).into());
         } else {
             annotations.remove(&key);
         }
@@ -171,12 +199,4 @@ impl ClusterApi {
         });
         self.api.put(&self.api.resource(kind).await?, "/scale", &scale).await
     }
-}
-
-fn has_surplus(family: &Family) -> bool {
-    family.live().count() > family.group.replicas()
-}
-
-fn is_ours(member: &Member) -> bool {
-    member.mark.as_ref().is_some_and(|mark| mark.starts_with(OURS))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bellows_model::GroupSpec;
 
+use super::bounds;
 use super::objects::{GroupId, Scalable};
 use crate::Setup;
 
@@ -34,7 +35,16 @@ impl Selection {
         Ok(Self { named, filters })
     }
 
-    pub fn named(&self, id: &str) -> Option<&GroupSpec> {
+    /// The least and the greatest size, if it is a group to scale.
+    pub fn limits(&self, group: &Scalable) -> Result<Option<(u32, u32)>, String> {
+        match self.named(&group.id.to_string()) {
+            Some(named) => Ok(Some((named.min, named.max))),
+            None if self.admits(group) => bounds::limits(group),
+            None => Ok(None),
+        }
+    }
+
+    fn named(&self, id: &str) -> Option<&GroupSpec> {
         self.named.iter().map(|(_, spec)| spec).find(|spec| &*spec.id == id)
     }
 
@@ -42,7 +52,7 @@ impl Selection {
         self.named.iter().map(|(_, spec)| &*spec.id)
     }
 
-    pub fn admits(&self, group: &Scalable) -> bool {
+    fn admits(&self, group: &Scalable) -> bool {
         self.filters.iter().any(|filter| {
             filter.namespace.as_ref().is_none_or(|it| *it == group.id.namespace)
                 && filter.cluster.as_ref().is_none_or(|it| *it == group.cluster)

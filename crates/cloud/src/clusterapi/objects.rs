@@ -3,6 +3,7 @@
 use std::fmt;
 
 use bellows_model::{Instance, InstanceState};
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::api::{quotable, refused};
@@ -14,6 +15,8 @@ pub(super) const POOL: &str = "MachinePool";
 pub(super) const MACHINE: &str = "Machine";
 pub(super) const SCALABLE: [&str; 3] = [DEPLOYMENT, SET, POOL];
 pub(super) const DELETE_MACHINE: &str = "delete-machine";
+/// Begins the value of our marks, so that nobody else's is taken back. The time follows.
+pub(super) const OURS: &str = "bellows ";
 const REVISION: &str = "machinedeployment.clusters.x-k8s.io/revision";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -143,12 +146,22 @@ fn hands_off(object: &Value, prefix: &str) -> Option<&'static str> {
 
 /// The condition also tells of a paused Cluster.
 fn is_paused(object: &Value, prefix: &str) -> bool {
-    let status = &object["status"];
-    let mut conditions =
-        items(&status["conditions"]).iter().chain(items(&status["v1beta2"]["conditions"]));
     object["spec"]["paused"] == true
         || object["metadata"]["annotations"][format!("{prefix}/paused")].is_string()
-        || conditions.any(|it| it["type"] == "Paused" && it["status"] == "True")
+        || conditions(object).any(|it| it["type"] == "Paused" && it["status"] == "True")
+}
+
+fn conditions(object: &Value) -> impl Iterator<Item = &Value> {
+    let status = &object["status"];
+    items(&status["conditions"]).iter().chain(items(&status["v1beta2"]["conditions"]))
+}
+
+fn is_ailing(machine: &Value) -> bool {
+    conditions(machine).any(|it| match text(&it["type"]) {
+        "NodeHealthy" => it["status"] != "True",
+        "HealthCheckSucceeded" => it["status"] == "False",
+        _ => false,
+    })
 }
 
 /// A Machine, or an instance of a pool that has no Machine.
@@ -160,6 +173,9 @@ pub(super) struct Member {
     pub owner: Option<GroupId>,
     /// The value of its `delete-machine` annotation.
     pub mark: Option<String>,
+    /// The name of its Node.
+    pub node: Option<String>,
+    pub is_healthy: bool,
     pub is_paused: bool,
     pub is_readable: bool,
 }
@@ -175,6 +191,8 @@ impl Member {
         };
         let mark = metadata["annotations"][format!("{prefix}/{DELETE_MACHINE}")].as_str();
         Self {
+            node: object["status"]["nodeRef"]["name"].as_str().map(str::to_owned),
+            is_healthy: instance.state == InstanceState::Running && !is_ailing(object),
             instance,
             machine: Some(name.to_owned()),
             owner: GroupId::owning(object, &[SET, POOL]),
@@ -191,6 +209,8 @@ impl Member {
             machine: None,
             owner: None,
             mark: None,
+            node: None,
+            is_healthy: true,
             is_paused: false,
             is_readable: true,
         }
@@ -198,6 +218,16 @@ impl Member {
 
     pub fn is_live(&self) -> bool {
         self.instance.state != InstanceState::Deleting
+    }
+
+    pub fn has_our_mark(&self) -> bool {
+        self.mark.as_ref().is_some_and(|mark| mark.starts_with(OURS))
+    }
+
+    /// How long it has borne our mark. One with no readable time counts as old.
+    pub fn marked_for(&self, now: Timestamp) -> Option<SignedDuration> {
+        let time = self.mark.as_ref()?.strip_prefix(OURS)?;
+        Some(time.parse().map_or(SignedDuration::MAX, |time| now.duration_since(time)))
     }
 
     pub fn name(&self) -> &str {
