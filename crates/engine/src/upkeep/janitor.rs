@@ -44,7 +44,8 @@ impl Engine {
         let mut above_min = census.groups[index].target.saturating_sub(group.spec.min + going);
         let (mut verdicts, is_sure) = (Vec::new(), group.is_sure());
         for (id, machine) in &group.machines {
-            let is_waste = machine.is_stillborn() || machine.life == Life::Overdue;
+            let is_waste = (machine.is_stillborn() || machine.life == Life::Overdue)
+                && !group.protected.contains(id);
             let is_idle = !machine.is_going() && machine.release != Release::Asked;
             // An unnamed one may stand for a real machine that the listing has left out.
             let is_listed =

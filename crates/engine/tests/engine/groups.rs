@@ -124,15 +124,16 @@ fn quiet_groups_share_a_pace_however_many_they_are() {
 }
 
 #[test]
-fn a_node_that_its_cloud_protects_is_not_drained_until_that_is_lifted() {
+fn what_its_cloud_protects_is_neither_drained_nor_deleted_until_that_is_lifted() {
     let mut world = workers().nodes(1);
-    world.cloud("workers").protected.push("workers-1".into());
+    let nodeless = world.make_machine("workers", InstanceState::Running);
+    world.cloud("workers").protected = vec!["workers-1".into(), nodeless];
     let mut world = world.start();
     world.run(minutes(30));
-    assert_eq!(world.count(Call::Mark), 0);
+    assert_eq!((world.count(Call::Mark), world.count(Call::Release)), (0, 0));
     world.cloud("workers").protected.clear();
     world.run(minutes(11));
-    assert_eq!(world.released(), ["workers-1"]);
+    assert_eq!(world.released(), ["workers-2", "workers-1"]);
 }
 
 #[test]
