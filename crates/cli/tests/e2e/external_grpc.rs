@@ -127,9 +127,10 @@ async fn a_failed_placeholder_is_reported_in_the_servers_words_and_deleted_by_it
 
 #[tokio::test]
 async fn a_machine_listed_in_another_case_than_its_node_is_not_deleted() {
-    let stage = stage([workers().nodes(1), group("calm", 4, 16).nodes(1)]).await;
+    let stage = stage([workers().nodes(2)]).await;
     let server = GrpcServer::start(&stage.cloud, json!({"shouts": "workers"})).await;
-    let bellows = start(&stage, &flags(&server, "", "--max-node-provision-time=1s")).await;
+    let more = "--max-node-provision-time=1s --scale-down-enabled=false";
+    let bellows = start(&stage, &flags(&server, "", more)).await;
 
     await_log(&bellows, "is node workers-1").await;
     assert!(server.requests(DELETE).is_empty());

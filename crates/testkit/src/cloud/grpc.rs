@@ -43,7 +43,7 @@ impl GrpcServer {
     /// | `caches` | repeats its listings until Refresh |
     /// | `never_delivers` | the groups whose orders only raise the target size |
     /// | `placeholders` | lists those machines as failed, under made-up ids, as AWS does |
-    /// | `shouts` | the group whose ids are listed in upper case |
+    /// | `shouts` | the group whose first id is listed in upper case |
     /// | `padding` | bytes added to each group in NodeGroups |
     /// | `denies` | the status of every call |
     /// | `service` | the name to serve under |

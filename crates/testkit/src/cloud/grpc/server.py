@@ -66,7 +66,7 @@ async def ask_cache(method, request):
 async def instances(request):
     listed = (await ask_cache("NodeGroupNodes", request)).get("instances", [])
     if SETTINGS.get("shouts") == request["id"]:
-        listed = [{**instance, "id": instance["id"].upper()} for instance in listed]
+        listed = [{**first, "id": first["id"].upper()} for first in listed[:1]] + listed[1:]
     if SETTINGS.get("placeholders"):
         error = {"errorCode": "Unfulfillable", "errorMessage": "no capacity", "errorClass": 1}
         status = {"instanceState": "CREATING", "errorInfo": error}
