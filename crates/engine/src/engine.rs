@@ -48,24 +48,29 @@ pub(crate) struct Due {
 impl Engine {
     /// Starts with the text of the last [`Effect::Save`], if there was one.
     pub fn new(settings: Settings, stored: Option<&str>, now: Time) -> Result<Self, StateError> {
-        let fleet = Fleet::new(&settings, stored.map_or(Ok(Stored::default()), Stored::read)?, now);
+        let state = stored.map_or(Ok(Stored::default()), Stored::read)?;
+        Ok(Self { ledger: Ledger::holding(stored), ..Self::resuming(settings, state, now) })
+    }
+
+    pub(crate) fn resuming(settings: Settings, stored: Stored, now: Time) -> Self {
+        let fleet = Fleet::new(&settings, stored, now);
         let mut growth = Growth::default();
         growth.inherited_until = fleet.covered_until;
-        Ok(Self {
+        Self {
             settings,
             now,
             cluster: Cluster::default(),
             sights: Sights::default(),
             brakes: Brakes::default(),
             fleet,
-            ledger: Ledger::holding(stored),
+            ledger: Ledger::holding(None),
             situation: Situation::default(),
             growth,
             shrink: Shrink::default(),
             due: Due { refresh: Some(now), ..Due::default() },
             out: Outbox::default(),
             stopping: false,
-        })
+        }
     }
 
     /// Takes one event, and says what to do about it.

@@ -28,7 +28,7 @@ const LONGEST_ORDER: Duration = Duration::from_hours(1);
 /// One machine, from before it is ordered on. Pods are booked on slots, since a machine's id is
 /// not known until the cloud lists it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Slot(u64);
+pub(crate) struct Slot(pub(crate) u64);
 
 /// Hands out numbers for slots and orders.
 #[derive(Debug, Default)]

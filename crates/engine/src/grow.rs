@@ -15,10 +15,11 @@ mod stand_ins;
 mod steering;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bellows_model::{Name, Time};
-use bellows_nodes::{Entitlement, Plan, Policy, Priorities, Seat, scale_up, top_up};
-use rustc_hash::FxHashSet;
+use bellows_nodes::{Entitlement, Plan, Policy, Priorities, Seat, Unplaced, scale_up, top_up};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Engine;
 use crate::fleet::Slot;
@@ -43,12 +44,16 @@ pub(crate) struct Growth {
     pub(crate) has_demand: bool,
     /// In a dry run, how many machines of which group would be bought.
     pub(crate) would_buy: BTreeMap<usize, usize>,
+    /// In a dry run, the group whose new machine each pod would get, by the pod's UID.
+    pub(crate) would_serve: FxHashMap<Name, usize>,
     pub(crate) expectations: expected::Expectations,
     pub(crate) forecasts: forecasts::Forecasts,
     climbs: climbs::Climbs,
     pub(crate) buffers: buffers::Buffers,
     pub(crate) hints: steering::Hints,
     pub(crate) landing: landing::Landing,
+    /// By the pod's UID, why the last plan bought nothing for it.
+    pub(crate) refusals: FxHashMap<Name, Arc<Unplaced>>,
     told: feedback::Told,
     pub(crate) plans: u64,
 }
@@ -120,15 +125,19 @@ impl Engine {
     }
 
     fn carry_out(&mut self, outlook: &Outlook, plan: &Plan) {
-        if self.settings.dry_run {
-            self.report_purchase(outlook, &plan.machines);
-            self.rebook(&outlook.census, &plan.seats, &[]);
-            return;
-        }
         let group_of = |seat: Seat| match seat {
             Seat::New(machine) => Some(plan.machines[machine]),
             Seat::Node(_) | Seat::Upcoming(_) => None,
         };
+        if self.settings.dry_run {
+            let served = plan.seats.iter().filter_map(|(pod, seat)| {
+                Some((self.cluster.pod(*pod)?.uid.clone(), group_of(*seat)?))
+            });
+            self.growth.would_serve = served.collect();
+            self.report_purchase(outlook, &plan.machines);
+            self.rebook(&outlook.census, &plan.seats, &[]);
+            return;
+        }
         let purpose = |group| {
             let seated = plan.seats.iter().filter(|(_, seat)| group_of(*seat) == Some(group));
             self.growth.climbs.purpose(seated.filter_map(|(pod, _)| self.cluster.pod(*pod)))

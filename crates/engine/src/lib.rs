@@ -18,10 +18,13 @@ mod engine;
 mod event;
 mod fleet;
 mod grow;
+mod insight;
 mod notice;
+mod offline;
 mod outbox;
 mod outlook;
 mod pause;
+mod rehearsal;
 mod report;
 mod settings;
 mod shrink;
@@ -37,8 +40,10 @@ pub use bellows_model::GroupSpec;
 pub use effect::{BufferStatus, Effect, NodeEdit};
 pub use engine::Engine;
 pub use event::{Event, Eviction, Inspection, Loss, Outcome, Sight, Task};
+pub use insight::{Explanation, Fill, GroupView, NodeView, Overview, WaitingPod};
 pub use notice::{Notice, Subject};
 pub use pause::Pause;
+pub use rehearsal::{Addition, Cost, Proposal, Removal, Replacement, Unplaceable};
 pub use settings::{
     Consolidation, DisruptionBudget, RemovalSettings, ScaleDown, ScaleUp, Settings, Upkeep,
 };

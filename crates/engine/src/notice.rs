@@ -108,6 +108,22 @@ impl Notice {
         self.news.classify().0
     }
 
+    /// The nodes that it is about, whatever its subject is.
+    pub fn nodes(&self) -> &[Name] {
+        match (&self.news, &self.subject) {
+            (
+                News::Removing { node, .. }
+                | News::Removed { node, .. }
+                | News::WouldRemove { node, .. },
+                _,
+            )
+            | (_, Subject::Node(node, _)) => std::slice::from_ref(node),
+            (News::Consolidating(saving) | News::WouldConsolidate(saving), _) => &saving.nodes,
+            (News::ConsolidationDropped { nodes, .. }, _) => nodes,
+            _ => &[],
+        }
+    }
+
     /// Whether it is a warning.
     pub fn is_warning(&self) -> bool {
         self.news.classify().1

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bellows_model::{Kind, Name, NodeId, Time};
-use bellows_nodes::{Judge, NodeState, Seat, Shrinking, Survey, Unneeded, scale_down};
+use bellows_nodes::{Judge, Keep, NodeState, Seat, Shrinking, Survey, Unneeded, scale_down};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Engine;
@@ -39,6 +39,8 @@ pub(crate) struct Shrink {
     pub(crate) cooldowns: cooldown::Cooldowns,
     /// Since when each node has been unneeded without a break.
     pub(crate) unneeded: BTreeMap<Name, Time>,
+    /// Why the last survey kept each other node.
+    pub(crate) kept: FxHashMap<Name, Keep>,
     pub(crate) unremovable: BTreeMap<&'static str, u32>,
     pub(crate) removals: BTreeMap<Name, Removal>,
     pub(crate) consolidation: consolidation::Consolidator,
@@ -130,7 +132,7 @@ impl Engine {
         self.due.shrink = Some(self.now);
     }
 
-    fn find_unneeded(&self, outlook: &Outlook, alarm: &mut Alarm) -> Survey {
+    pub(crate) fn find_unneeded(&self, outlook: &Outlook, alarm: &mut Alarm) -> Survey {
         let wants = self.wants(&outlook.census, Audience::Remover, alarm);
         let id_of = |name: &Name| self.cluster.node_named(name).map(|(id, _)| id);
         let unneeded = self.shrink.unneeded.iter();
@@ -157,6 +159,10 @@ impl Engine {
         self.shrink.unneeded = nodes.map(|node| (node.name.clone(), since(&node.name))).collect();
         self.shrink.would_remove.retain(|name, _| self.shrink.unneeded.contains_key(name));
         self.explain_blockers(&survey.kept);
+        let named = |(id, keep): &(NodeId, Keep)| {
+            Some((self.cluster.node(*id)?.name.clone(), keep.clone()))
+        };
+        self.shrink.kept = survey.kept.iter().filter_map(named).collect();
         self.shrink.unremovable.clear();
         for (_, keep) in &survey.kept {
             *self.shrink.unremovable.entry(keep.label()).or_default() += 1;

@@ -10,6 +10,7 @@
 
 mod buffer;
 mod error;
+pub mod groups;
 mod hpa;
 mod metadata;
 pub mod metrics;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Labels, Name, Resources, Taint};
+use crate::{Labels, Name, Resources, Taint, Time};
 
 const UNNAMED: &str = "unnamed://";
 
@@ -102,4 +102,19 @@ pub struct Blueprint {
     pub allocatable: Resources,
     /// The hourly price, if the provider states one.
     pub price: Option<f64>,
+}
+
+/// A group as it is known without its cloud: from a file, from labels, or from the controller.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KnownGroup {
+    /// Its id, bounds and options.
+    pub spec: GroupSpec,
+    /// Its machines and their price. Where it has a ready member, that says more.
+    pub blueprint: Blueprint,
+    /// The names of its nodes.
+    pub members: Vec<Name>,
+    /// Its machines that have no node yet.
+    pub on_order: u32,
+    /// The cloud's word for why it is resting, and until when.
+    pub backoff: Option<(String, Time)>,
 }

@@ -40,7 +40,7 @@ pub use buffer::{Buffer, BufferSource, PodTemplate};
 pub use cluster::{Change, Cluster, NodeId, PodId};
 pub use error::Error;
 pub use forecast::Forecast;
-pub use group::{Blueprint, GroupOptions, GroupSpec, Instance, InstanceState, Listing};
+pub use group::{Blueprint, GroupOptions, GroupSpec, Instance, InstanceState, KnownGroup, Listing};
 pub use labels::{Labels, Operator, Requirement, Selector};
 pub use member::{Amounts, Member, Phase, Readiness, Requests, Usage};
 pub use node::{Node, without_scheme};

@@ -13,7 +13,8 @@ const NODE_CRITICAL_PRIORITY: i32 = 2_000_001_000;
 /// The pod that a DaemonSet puts on each node it matches.
 #[derive(Clone, Debug)]
 pub struct Daemon {
-    pub(crate) pod: Pod,
+    /// The pod, before it has a name or a node.
+    pub pod: Pod,
     /// Whether it would preempt other pods to get its room.
     pub critical: bool,
 }

@@ -22,6 +22,7 @@ mod properties;
 mod readiness;
 mod rules;
 mod scene;
+mod scheduler;
 mod seating;
 mod shrink;
 mod sim;
@@ -38,6 +39,7 @@ pub use rules::{
     Balancing, Bounds, DrainRules, Expander, GrowRules, Limits, NodeRules, ShrinkRules,
 };
 pub use scene::{Entitlement, Group, Hold, NodeState, Scene, Seat, Standing, Want};
+pub use scheduler::schedule;
 pub use shrink::{
     Blocker, Budgets, Consolidating, Judge, Keep, Search, Shrinking, Survey, Swap, Unneeded,
     Utilization, consolidate, scale_down,

@@ -116,6 +116,14 @@ impl<'a> Sim<'a> {
         }
     }
 
+    /// Every node, with the pods that are bound to it.
+    pub(crate) fn as_it_is(cluster: &'a Cluster) -> Self {
+        Self::new(
+            cluster,
+            cluster.nodes().map(|(id, node)| Host::existing(cluster, id, node)).collect(),
+        )
+    }
+
     pub(crate) fn host(&self, id: HostId) -> &Host<'a> {
         &self.layout.hosts[id]
     }
@@ -242,8 +250,7 @@ impl<'a> Sim<'a> {
 
 /// What the scheduler's filters say about a pod on each node of the cluster, as it is now.
 pub fn verdicts(cluster: &Cluster, pod: PodId) -> Vec<(Name, Option<Misfit>)> {
-    let hosts = cluster.nodes().map(|(id, node)| Host::existing(cluster, id, node));
-    let mut sim = Sim::new(cluster, hosts.collect());
+    let mut sim = Sim::as_it_is(cluster);
     let Some(guest) = sim.guest(pod) else { return Vec::new() };
     sim.lift(guest.id, guest.pod);
     let hosts = 0..sim.host_count();

@@ -74,6 +74,16 @@ impl Template {
         &self.node
     }
 
+    /// A node of this name that is made from it, with the pods that come with it.
+    pub fn make(&self, name: &str) -> (Node, Vec<Pod>) {
+        let resident = |(index, pod): (usize, &Pod)| {
+            let own: Name = format!("{name}-resident-{index}").into();
+            Pod { name: own.clone(), uid: own, node: Some(name.into()), ready: true, ..pod.clone() }
+        };
+        let node = Node { uid: name.into(), ..self.node.clone().renamed(name) };
+        (node, self.residents.iter().enumerate().map(resident).collect())
+    }
+
     /// The room that is left for ordinary pods.
     pub fn free(&self) -> &Resources {
         &self.free

@@ -69,7 +69,8 @@ pub use self::apps::{
 pub use self::autoscalers::{AutoscalerBuilder, autoscaler, metric, target};
 pub use self::bellows::Bellows;
 pub use self::cloud::{
-    Call, Cloud, Dialect, Fault, Group, GrpcServer, Machine, Order, Release, Status, Supply, capi, group,
+    Call, Cloud, Dialect, Fault, Group, GrpcServer, Machine, Order, Release, Status, Supply, capi,
+    group,
 };
 pub use self::cluster::{
     Cluster, Component, Event, Rights, ScaleCall, ScaleLog, User, rule, widget_crd,

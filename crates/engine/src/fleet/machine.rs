@@ -52,7 +52,7 @@ pub(crate) enum Release {
 }
 
 impl Machine {
-    pub(super) fn new(slot: Slot, awaited_since: Time, ordered: bool) -> Self {
+    pub(crate) fn new(slot: Slot, awaited_since: Time, ordered: bool) -> Self {
         Self {
             slot,
             state: InstanceState::Creating,

@@ -43,7 +43,7 @@ impl Order {
         }
     }
 
-    pub(super) fn inherited(id: u64, slots: Vec<Slot>, placed_at: Time) -> Self {
+    pub(crate) fn inherited(id: u64, slots: Vec<Slot>, placed_at: Time) -> Self {
         let (state, retry) = (OrderState::Answered, Retry::default());
         Self { id, state, placed_at, unlisted: slots.into(), retry, account: None }
     }

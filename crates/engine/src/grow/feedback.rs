@@ -21,12 +21,14 @@ pub(super) struct Told {
 
 impl Engine {
     /// Tells each pod why nothing is bought for it, whenever that changes.
-    pub(super) fn explain_refusals(&mut self, refusals: Vec<Refusal>) {
+    pub(crate) fn explain_refusals(&mut self, refusals: Vec<Refusal>) {
         let (mut told, mut node_limit) = (FxHashMap::default(), None);
+        self.growth.refusals.clear();
         for Refusal { pods, why } in refusals {
             let (gist, why) = (gist(&why), Arc::new(why));
             let mut is_news = false;
             for pod in pods.iter().filter_map(|pod| self.cluster.pod(*pod)) {
+                self.growth.refusals.insert(pod.uid.clone(), why.clone());
                 told.insert(pod.uid.clone(), gist);
                 if self.growth.told.refusals.get(&pod.uid) != Some(&gist) && !pod.is_virtual() {
                     self.out.tell(pod, News::NotTriggered(why.clone()));

@@ -21,7 +21,7 @@ pub(crate) struct Consolidator {
     replacing: Option<(Vec<Name>, Time)>,
     moves: moves::Moves,
     /// Where the search goes on that ran out of its budget.
-    resume_at: usize,
+    pub(crate) resume_at: usize,
     next_search: Time,
 }
 

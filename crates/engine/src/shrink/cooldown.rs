@@ -30,9 +30,12 @@ impl Cooldowns {
         *until = (now + delay).max(*until);
     }
 
+    pub(crate) fn until(&self, group: usize) -> Option<Time> {
+        self.0.get(&None).or(self.0.get(&Some(group))).copied()
+    }
+
     pub(super) fn hold(&self, group: usize, alarm: &mut Alarm) -> bool {
-        let until = self.0.get(&None).or(self.0.get(&Some(group)));
-        until.is_some_and(|until| !alarm.passed(*until))
+        self.until(group).is_some_and(|until| !alarm.passed(until))
     }
 
     pub(crate) fn any_running(&self, now: Time) -> bool {

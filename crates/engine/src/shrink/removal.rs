@@ -30,7 +30,7 @@ pub(crate) struct Removal {
     pub(super) uid: Name,
     pub(super) instance: Name,
     pub(super) group: usize,
-    pub(super) cause: Cause,
+    pub(crate) cause: Cause,
     pub(super) empty: bool,
     pub(super) stage: Stage,
     /// Whether a call is under way. No other is made until it is answered.

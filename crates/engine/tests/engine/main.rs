@@ -10,6 +10,7 @@ mod dry_run;
 mod failures;
 mod groups;
 mod hints;
+mod insight;
 mod landing;
 mod look_ahead;
 mod new_nodes;

@@ -116,6 +116,16 @@ impl World {
         }
     }
 
+    pub fn copy_of_cluster(&self) -> Cluster {
+        let mut copy = Cluster::default();
+        self.objects.values().for_each(|(object, _)| drop(copy.apply(object.clone())));
+        copy
+    }
+
+    pub fn engine(&self) -> &Engine {
+        self.engine.as_ref().expect("the engine was started")
+    }
+
     /// Asks the engine to end, and sees its last calls through.
     pub fn shut_down(&mut self) {
         self.tell(Event::Shutdown);

@@ -1,7 +1,7 @@
 //! An emulated cloud whose machines become Nodes, behind the protocol of any provider.
 
-mod cluster_api;
 mod cce_v2;
+mod cluster_api;
 mod faults;
 mod front;
 mod group;

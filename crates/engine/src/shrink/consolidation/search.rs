@@ -62,7 +62,7 @@ impl Engine {
             && alarm.passed(self.shrink.consolidation.next_search)
     }
 
-    fn search(
+    pub(crate) fn search(
         &self,
         rules: &Consolidation,
         outlook: &mut Outlook,

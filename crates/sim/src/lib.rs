@@ -1,0 +1,23 @@
+//! A virtual clock, cloud and scheduler around the real decisions.
+//!
+//! ```text
+//! Scenario --> World: an agenda of happenings --events--> Engine --effects--> cloud, API server
+//!                '-- traces, workloads, scheduler, kubelets <--------------------'
+//!                '--> tally --> Outcome
+//! ```
+//!
+//! Time jumps from one happening to the next, so an idle week costs nothing. The same scenario
+//! always gives the same outcome.
+
+mod api;
+mod cloud;
+mod kubelets;
+mod outcome;
+mod scenario;
+mod tally;
+mod workloads;
+mod world;
+
+pub use outcome::{ClaimOutcome, GroupOutcome, Outcome, Sample, Waits};
+pub use scenario::{Claim, Load, Machines, Scenario, Task};
+pub use world::simulate;
