@@ -1,11 +1,14 @@
 //! Standard output, and Kubernetes objects as kubectl reads them.
 
+mod layout;
+
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 
 use clap::ValueEnum;
 use serde::Serialize;
 
+pub use self::layout::{Style, plain, table};
 use crate::failure::Failure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -23,6 +26,11 @@ pub fn text(text: &str) -> std::io::Result<()> {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome,
     }
+}
+
+/// Prints a line beside the result. With standard error closed, the result is still right.
+pub fn remark(line: &str) {
+    drop(writeln!(std::io::stderr(), "{}", plain(line)));
 }
 
 pub fn unprinted(error: impl Display) -> Failure {
