@@ -4,6 +4,7 @@ mod apps;
 mod checks;
 mod compound;
 mod draft;
+mod public;
 pub mod read;
 mod spelling;
 mod table;
@@ -19,6 +20,7 @@ use crate::failure::Failure;
 use crate::logging::Logging;
 pub use apps::AppFlags;
 use draft::Draft;
+pub use public::public;
 pub use spelling::respell;
 use table::Flag;
 
@@ -58,6 +60,7 @@ impl Run {
         let given: Vec<&str> = matches.ids().map(clap::Id::as_str).collect();
         checks::refuse_conflicts(&draft).map_err(Failure::usage)?;
         checks::warn_of_idle_flags(&mut draft, &given);
+        draft.options.public_flags = public(&spelled_out(matches));
         Ok(draft.finish())
     }
 }
@@ -74,6 +77,15 @@ fn draft_of(flags: impl Iterator<Item = Flag>, matches: &ArgMatches) -> Result<D
         }
     }
     Ok(draft)
+}
+
+/// The flags that were given, as `--name=value`.
+fn spelled_out(matches: &ArgMatches) -> Vec<String> {
+    let given = |flag: Flag| {
+        let values = matches.get_many::<String>(flag.name).unwrap_or_default();
+        values.map(move |value| format!("--{}={value}", flag.name))
+    };
+    table::all().flat_map(given).collect()
 }
 
 /// An argument as an error may repeat it. A URL can hold a password before `@` or a token after `?`.

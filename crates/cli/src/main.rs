@@ -9,17 +9,23 @@
 
 mod cloud;
 mod command;
+mod completions;
 mod failure;
 mod flags;
+mod help;
 mod keys;
+mod live;
 mod logging;
 mod manifests;
 mod migrate;
 mod offline;
 mod operate;
+mod picture;
 mod prices;
 mod print;
+mod program;
 mod render;
+mod report;
 mod run;
 mod suggest;
 mod text;
@@ -37,6 +43,10 @@ use logging::{Format, Logging};
 const WORKER_THREADS: usize = 2;
 
 fn main() -> ExitCode {
+    if program::is_completer() {
+        let outcome = arguments().and_then(|words| completions::for_kubectl(&words));
+        return outcome.map_or_else(|it| report(&it, Format::Text), |()| ExitCode::SUCCESS);
+    }
     let now = Time::from(jiff::Timestamp::now());
     match arguments().and_then(|arguments| Command::read(&arguments)) {
         Ok(Command::Run(flags)) => execute(flags.logging, run::run(*flags, now)),
@@ -79,7 +89,9 @@ fn report(failure: &Failure, format: Format) -> ExitCode {
     match format {
         Format::Json => tracing::error!("{failure}"),
         // With standard error closed, the exit code is all that is left to say.
-        Format::Text => drop(writeln!(std::io::stderr(), "error: {failure}")),
+        Format::Text => {
+            drop(writeln!(std::io::stderr(), "error: {}", program::in_hints(&failure.to_string())));
+        }
     }
     failure.exit_code()
 }

@@ -158,6 +158,10 @@ impl Cleanup {
     async fn state(&mut self, key: Key) -> Result<(), String> {
         let opened = Store::open(self.api.clone(), key.clone(), SharedUid::default()).await;
         let mut store = opened.map_err(|error| format!("cannot read ConfigMap {key}: {error}"))?;
+        if store.publication().is_some() {
+            store.write_report(None).await.map_err(|error| error.to_string())?;
+            self.done.push(format!("removed the groups and the journal from ConfigMap {key}"));
+        }
         let Some(state) = store.state().map(String::from) else { return Ok(()) };
         store.save(None).await.map_err(|error| error.to_string())?;
         self.done.push(format!("removed the stored state from ConfigMap {key}"));

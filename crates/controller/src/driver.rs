@@ -155,6 +155,9 @@ impl Driver {
         let status = self.engine.status(self.clock.now());
         self.is_running = status.running;
         self.status_due = Instant::now() + self.status_period;
+        if status.running {
+            self.board.publish_groups(self.engine.known_groups(self.clock.now()));
+        }
         self.board.publish(status);
     }
 }

@@ -9,6 +9,7 @@
 //! replicas: a task for each Autoscaler --Forecast--> the engine
 //! pools: watches of their own --jobs--> sandboxes and claims; --Forecast--> the engine
 //! apps: watches of their own --jobs--> Secrets, hooks and workloads
+//! survey: one list of each kind, for `plan`, `explain` and `snapshot`
 //! lease --deadline--> the fence that every write and every order must pass
 //! ```
 
@@ -29,6 +30,7 @@ mod report;
 mod run;
 mod shared;
 mod store;
+mod survey;
 mod watch;
 
 #[cfg(test)]
@@ -39,7 +41,9 @@ pub use bellows_model::Error;
 pub use cleanup::cleanup;
 pub use options::{Connection, Election, Options};
 pub use pauses::{pause, resume};
+pub use report::{Decision, GroupRecord, Publication, REPORT_KEY};
 pub use run::run;
+pub use survey::{Extras, Gaps, Kept, Survey, Take, kind_name};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -53,6 +53,8 @@ pub struct Options {
     pub write_status: bool,
     /// The status ConfigMap's name.
     pub status_name: String,
+    /// The flags that are published beside the status. None may hold a URL, a path or a secret.
+    pub public_flags: Vec<String>,
     /// Whether each group has metrics of its own.
     pub per_group_metrics: bool,
     /// How long the engine may stand still before the health check fails.

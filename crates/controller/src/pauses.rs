@@ -112,7 +112,7 @@ fn render(pauses: &[Pause]) -> Result<String, String> {
     serde_saphyr::to_string(&document).map_err(|error| error.to_string())
 }
 
-fn read(key: &Key, map: &ConfigMap) -> Result<Vec<Pause>, String> {
+pub fn read(key: &Key, map: &ConfigMap) -> Result<Vec<Pause>, String> {
     let text = map.data.as_ref().and_then(|data| data.get(DATA_KEY));
     let text = text.ok_or_else(|| format!("it has no data key {DATA_KEY:?}"));
     text.and_then(|text| parse(text)).map_err(|problem| {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use bellows_engine::Event;
 use bellows_model::Key;
 use bellows_nodes::Priorities;
+use k8s_openapi::api::core::v1::ConfigMap;
 
 use crate::report::SharedUid;
 use crate::watch::{Content, Reader};
@@ -26,14 +27,16 @@ impl Reader for PriorityReader {
             Content::Unknown => return None,
         };
         self.0.set(map.metadata.uid.clone());
-        let text = map.data.as_ref().and_then(|data| data.get(DATA_KEY));
-        let parsed = match text {
-            Some(text) => parse(text),
-            None => Err(format!("it has no data key {DATA_KEY:?}; add one, and there {MEND}")),
-        };
-        let named = parsed.map_err(|problem| format!("ConfigMap {key}: {problem}"));
-        Some(Event::Priorities(Some(named)))
+        Some(Event::Priorities(Some(read(key, map))))
     }
+}
+
+pub fn read(key: &Key, map: &ConfigMap) -> Result<Priorities, String> {
+    let parsed = match map.data.as_ref().and_then(|data| data.get(DATA_KEY)) {
+        Some(text) => parse(text),
+        None => Err(format!("it has no data key {DATA_KEY:?}; add one, and there {MEND}")),
+    };
+    parsed.map_err(|problem| format!("ConfigMap {key}: {problem}"))
 }
 
 fn parse(text: &str) -> Result<Priorities, String> {

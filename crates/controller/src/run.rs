@@ -19,8 +19,8 @@ use crate::inbox::{Inbox, Input};
 use crate::lease::Elector;
 use crate::pauses::{PAUSE_CONFIG_MAP, PauseReader};
 use crate::priorities::{PRIORITY_CONFIG_MAP, PriorityReader};
-use crate::report::{Board, ConfigMaps, Notifier, listen, write_statuses};
-use crate::store::Store;
+use crate::report::{Board, ConfigMaps, Notifier, Publisher, listen, write_statuses};
+use crate::store::{Store, StoreError};
 use crate::watch::{follow_config_map, follow_kinds};
 use crate::{Error, Options, apps, driver, pools, replicas};
 
@@ -126,7 +126,7 @@ impl Leader {
         let engine = provider.is_some().then(|| self.inbox.clone());
         let pools =
             pools::serve(self.api.clone(), &self.options, self.board.clone(), engine.clone());
-        let apps = apps::serve(self.api.clone(), &self.options);
+        let apps = apps::serve(self.api.clone(), &self.options, self.board.clone());
         let replicas = replicas::serve(self.api.clone(), &self.options, self.board.clone(), engine);
         tokio::select! {
             ended = self.scale_nodes(provider, inputs) => ended,
@@ -153,6 +153,9 @@ impl Leader {
             () = self.stop.clone() => return Ok(()),
         };
         let stored = store.as_ref().and_then(Store::state).map(String::from);
+        let earlier = store.as_ref().and_then(Store::publication);
+        let flags = self.options.public_flags.clone();
+        let publisher = Arc::new(Mutex::new(Publisher::new(self.board.clone(), flags, earlier)));
         let store = store.map(|store| Arc::new(Mutex::new(store)));
 
         let hintable = Hintable::default();
@@ -160,7 +163,8 @@ impl Leader {
         if let Some(store) = store.clone().filter(|_| self.options.write_status) {
             let period = self.options.settings.upkeep.scan_interval;
             services.spawn(write_statuses(
-                self.board.statuses(),
+                self.board.clone(),
+                publisher.clone(),
                 store,
                 period,
                 self.inbox.clone(),
@@ -187,12 +191,25 @@ impl Leader {
         // The queues closed with the engine, so each writer ends once its own is empty.
         let _ = timeout(PARTING_DEADLINE, writers.join_all()).await;
         if let Some(store) = store {
-            let close = async { store.lock().await.close(self.options.write_status).await };
+            let close = self.close_store(&store, &publisher);
             if let Ok(Err(error)) = timeout(PARTING_DEADLINE, close).await {
-                tracing::warn!("cannot delete ConfigMap {}: {error}", maps.status);
+                tracing::warn!("{error}");
             }
         }
         Ok(())
+    }
+
+    /// Leaves the journal to the next leader. Without one, nothing is left behind.
+    async fn close_store(
+        &self,
+        store: &Mutex<Store>,
+        publisher: &Mutex<Publisher>,
+    ) -> Result<(), StoreError> {
+        let mut store = store.lock().await;
+        if self.options.write_status && !self.board.decisions().is_empty() {
+            return store.write_report(publisher.lock().await.packed().await.as_deref()).await;
+        }
+        store.close(self.options.write_status).await
     }
 
     async fn open_store(&self, maps: &ConfigMaps) -> Option<Store> {
@@ -221,7 +238,7 @@ impl Leader {
 
     /// Starts the tasks for writes that get no answer: events, and the status of buffers.
     fn start_writers(&self, means: Means, maps: &ConfigMaps) -> (Dispatcher, JoinSet<()>) {
-        let (mut writers, mut notifier) = (JoinSet::new(), Notifier::new());
+        let (mut writers, mut notifier) = (JoinSet::new(), Notifier::new(self.board.clone()));
         let mut buffers = None;
         if !self.options.settings.dry_run {
             let api = self.api.in_background();

@@ -54,6 +54,7 @@ impl Default for Draft {
                 election: None,
                 write_status: true,
                 status_name: STATUS_NAME.to_owned(),
+                public_flags: Vec::new(),
                 per_group_metrics: false,
                 max_inactivity: Duration::from_mins(10),
                 max_failing_time: Duration::from_mins(15),

@@ -52,6 +52,10 @@ pub const SECTIONS: [(&str, &[Flag]); 9] = [
     (apps::HEADING, apps::FLAGS),
 ];
 
+/// The sections whose flags bear on decisions about nodes and replicas.
+pub const DECIDING: [&[Flag]; 5] =
+    [scale_up::FLAGS, health::FLAGS, scale_down::FLAGS, consolidation::FLAGS, autoscalers::FLAGS];
+
 /// The flags that are refused or have no effect.
 pub fn unsupported() -> impl Iterator<Item = Flag> {
     let idle = |names: &'static [&str], default| {

@@ -18,7 +18,11 @@ const BASE: &str = "--cloud-provider=baiducloud --nodes=1:5:workers";
 fn parse(line: &str) -> Result<Run, String> {
     let arguments: Vec<String> = line.split_whitespace().map(String::from).collect();
     match Command::read(&arguments).map_err(|failure| failure.to_string())? {
-        Command::Run(run) => Ok(*run),
+        Command::Run(mut run) => {
+            // They repeat the arguments, and these tests compare what the arguments mean.
+            run.options.public_flags.clear();
+            Ok(*run)
+        }
         Command::Show(answer) => Err(answer.to_string()),
         Command::Operate(operation) => Err(format!("{operation:?}")),
         Command::Offline(command) => Err(format!("{command:?}")),

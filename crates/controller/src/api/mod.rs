@@ -263,7 +263,8 @@ impl Page<'_> {
 
 #[derive(Deserialize)]
 pub struct ListMeta {
-    #[serde(rename = "resourceVersion")]
+    /// The metrics API states none.
+    #[serde(rename = "resourceVersion", default)]
     pub version: String,
     /// The token for the next page; empty on the last.
     #[serde(rename = "continue", default)]

@@ -101,6 +101,13 @@ impl Resource {
         self.plural
     }
 
+    pub fn api_version(self) -> String {
+        match self.group {
+            "" => self.version.to_owned(),
+            group => format!("{group}/{}", self.version),
+        }
+    }
+
     fn root(self) -> String {
         match self.group {
             "" => format!("/api/{}", self.version),

@@ -21,7 +21,7 @@ use tokio::time::{Instant, sleep};
 use self::watches::{Views, start_watches};
 use crate::api::Api;
 use crate::clock::Clock;
-use crate::report::{Entry, Involved, Journal, SharedUid};
+use crate::report::{Board, Entry, Involved, Journal, SharedUid};
 use crate::{Options, lock};
 
 const CALLS_AT_ONCE: usize = 16;
@@ -40,7 +40,7 @@ struct World {
 }
 
 /// Serves apps from the moment that their CRD exists. Returns only if a part has crashed.
-pub async fn serve(api: Api, options: &Options) {
+pub async fn serve(api: Api, options: &Options, board: Arc<Board>) {
     if options.settings.dry_run {
         return std::future::pending().await;
     }
@@ -51,7 +51,7 @@ pub async fn serve(api: Api, options: &Options) {
         stirred: Notify::new(),
         is_needed: watch::Sender::new(false),
         lane: Semaphore::new(CALLS_AT_ONCE),
-        journal: Journal::start(Some(&api), &mut tasks),
+        journal: Journal::start(Some(&api), board, &mut tasks),
         api: api.in_background(),
     });
     let views = start_watches(&world, &api, &mut tasks);

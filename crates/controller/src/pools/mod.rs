@@ -95,7 +95,7 @@ pub async fn serve(api: Api, options: &Options, board: Arc<Board>, engine: Optio
         binds: Semaphore::new(BINDS_AT_ONCE),
         others: Semaphore::new(OTHERS_AT_ONCE),
         checks: Checks::new(),
-        journal: Journal::start(Some(&api), &mut tasks),
+        journal: Journal::start(Some(&api), board.clone(), &mut tasks),
         board,
         api,
     });

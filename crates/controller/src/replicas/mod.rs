@@ -91,7 +91,7 @@ pub async fn serve(api: Api, options: &Options, board: Arc<Board>, engine: Optio
         is_needed: watch::Sender::new(false),
         targets: Targets::new(api.clone(), discovery.clone()),
         sources: Sources::new(api.clone(), discovery, &options.prometheus_addresses, board.clone()),
-        journal: Journal::start((!is_dry_run).then_some(&api), &mut tasks),
+        journal: Journal::start((!is_dry_run).then_some(&api), board.clone(), &mut tasks),
         board,
         planner: engine.filter(|_| options.settings.scale_up.look_ahead),
         api,

@@ -1,4 +1,4 @@
-//! Log lines and events about custom resources.
+//! Log lines, events and decisions about custom resources.
 
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
@@ -8,6 +8,7 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::events::{Involved, Recent, Record, event_queue};
+use super::{Board, Decision};
 use crate::api::{Api, Bucket, Complaint};
 use crate::clock::wall_time;
 use crate::lock;
@@ -29,6 +30,7 @@ pub struct Journal {
     /// `None` in a dry run.
     queues: Option<Queues>,
     recent: Mutex<Recent>,
+    board: Arc<Board>,
 }
 
 struct Queues {
@@ -37,8 +39,8 @@ struct Queues {
 }
 
 impl Journal {
-    /// Without an API it only logs.
-    pub fn start(api: Option<&Api>, tasks: &mut JoinSet<()>) -> Self {
+    /// Without an API it writes no events.
+    pub fn start(api: Option<&Api>, board: Arc<Board>, tasks: &mut JoinSet<()>) -> Self {
         let complaint = Arc::new(Complaint::default());
         let mut start = |api: &Api| {
             let budget = Bucket::new(EVENTS_A_SECOND, BURST);
@@ -47,13 +49,13 @@ impl Journal {
             sender
         };
         let queues = api.map(|api| Queues { deeds: start(api), findings: start(api) });
-        Self { queues, recent: Mutex::default() }
+        Self { queues, recent: Mutex::default(), board }
     }
 
     /// Records something that was done.
     pub fn deed(&self, about: &Involved, entry: Entry) {
         let record = record(about, entry);
-        log(&record);
+        self.note(&record);
         if let Some(queues) = &self.queues {
             let _ = queues.deeds.try_send(record);
         }
@@ -66,11 +68,16 @@ impl Journal {
         };
         let record = record(about, entry);
         if lock(&self.recent).admit(&record, Instant::now()) {
-            log(&record);
+            self.note(&record);
             if let Some(place) = place {
                 place.send(record);
             }
         }
+    }
+
+    fn note(&self, record: &Record) {
+        log(record);
+        self.board.record_decision(Decision::of_record(record));
     }
 }
 

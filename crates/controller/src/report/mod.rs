@@ -1,13 +1,16 @@
 //! What Bellows shows of itself: the status ConfigMap, events, metrics and the health check.
 
 mod autoscalers;
+mod decisions;
 mod events;
 mod exposition;
+mod groups;
 mod health;
 mod journal;
 mod metrics;
 mod notices;
 mod pools;
+mod publication;
 mod status;
 
 use std::net::SocketAddr;
@@ -19,22 +22,29 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use bellows_engine::{Status, Task};
-use bellows_model::Time;
+use bellows_model::{KnownGroup, Time};
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 use tokio::net::TcpListener;
-use tokio::sync::watch;
+use tokio::sync::{Notify, broadcast, watch};
 
 use self::autoscalers::AutoscalerMetrics;
+pub use self::decisions::Decision;
+use self::decisions::Decisions;
 pub use self::events::{Involved, SharedUid};
 use self::exposition::Page;
+pub use self::groups::GroupRecord;
 use self::health::{Health, Patience};
 pub use self::journal::{Entry, Journal};
 use self::metrics::Metrics;
 pub use self::notices::{ConfigMaps, Notifier};
 use self::pools::PoolMetrics;
+pub use self::publication::{Publication, Publisher, REPORT_KEY};
 pub use self::status::{StatusText, write_statuses};
 use crate::{Error, Options, lock};
+
+/// How far a reader of the decisions may fall behind before it misses some.
+const FEED_LENGTH: usize = 256;
 
 /// Where the engine's thread posts what others show, so that they never wait for the engine.
 pub struct Board {
@@ -43,6 +53,11 @@ pub struct Board {
     autoscalers: Mutex<AutoscalerMetrics>,
     pools: Mutex<PoolMetrics>,
     status: watch::Sender<Option<Status>>,
+    /// `None` until the cluster and the cloud have been read.
+    groups: Mutex<Option<Arc<[KnownGroup]>>>,
+    decisions: Mutex<Decisions>,
+    feed: broadcast::Sender<Decision>,
+    removals: Notify,
 }
 
 impl Board {
@@ -59,6 +74,10 @@ impl Board {
             autoscalers: Mutex::default(),
             pools: Mutex::default(),
             status: watch::Sender::new(None),
+            groups: Mutex::default(),
+            decisions: Mutex::default(),
+            feed: broadcast::Sender::new(FEED_LENGTH),
+            removals: Notify::new(),
         }
     }
 
@@ -78,6 +97,37 @@ impl Board {
     pub fn publish(&self, status: Status) {
         lock(&self.health).observe(&status, Instant::now());
         self.status.send_replace(Some(status));
+    }
+
+    pub fn publish_groups(&self, groups: Vec<KnownGroup>) {
+        *lock(&self.groups) = Some(groups.into());
+    }
+
+    fn groups(&self) -> Option<Arc<[KnownGroup]>> {
+        lock(&self.groups).clone()
+    }
+
+    fn record_decision(&self, decision: Decision) {
+        if lock(&self.decisions).add(decision.clone()) {
+            if decision.removes_nodes() {
+                self.removals.notify_one();
+            }
+            let _ = self.feed.send(decision);
+        }
+    }
+
+    fn restore_decisions(&self, earlier: Vec<Decision>) {
+        lock(&self.decisions).restore(earlier);
+    }
+
+    /// The journal, with the oldest first.
+    pub fn decisions(&self) -> Vec<Decision> {
+        lock(&self.decisions).all()
+    }
+
+    /// Each new decision from now on.
+    pub fn follow_decisions(&self) -> broadcast::Receiver<Decision> {
+        self.feed.subscribe()
     }
 
     pub fn record_task(&self, task: Task, took: Duration, now: Time) {

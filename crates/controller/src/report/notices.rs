@@ -11,6 +11,7 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::events::{Involved, Recent, Record, SharedUid, event_queue};
+use super::{Board, Decision};
 use crate::api::{Api, Bucket, Complaint};
 use crate::clock::wall_time;
 use crate::priorities::PRIORITY_CONFIG_MAP;
@@ -55,14 +56,17 @@ struct Queues {
 
 /// Takes notices on the engine's thread, and never waits.
 pub struct Notifier {
+    board: Arc<Board>,
     pod_lines: Bucket,
+    pod_decisions: Bucket,
     queues: Option<Queues>,
 }
 
 impl Notifier {
-    /// One that only logs.
-    pub fn new() -> Self {
-        Self { pod_lines: Bucket::new(0.5, 10), queues: None }
+    /// One that writes no events.
+    pub fn new(board: Arc<Board>) -> Self {
+        let (pod_lines, pod_decisions) = (Bucket::new(0.5, 10), Bucket::new(5.0, 50));
+        Self { board, pod_lines, pod_decisions, queues: None }
     }
 
     /// Starts the tasks that write events. They end once this is dropped and they are idle.
@@ -89,8 +93,11 @@ impl Notifier {
 
     pub fn publish(&mut self, notice: &Notice) {
         self.log(notice);
-        let Some(queues) = &mut self.queues else { return };
         let is_about_pod = matches!(notice.subject, Subject::Pod(..));
+        if !is_about_pod || self.pod_decisions.try_take(Instant::now()).is_ok() {
+            self.board.record_decision(Decision::of_notice(notice, wall_time()));
+        }
+        let Some(queues) = &mut self.queues else { return };
         let queue = if is_about_pod { &queues.pods } else { &queues.others };
         let Ok(place) = queue.try_reserve() else { return };
         let record = Record {

@@ -7,9 +7,10 @@ use std::time::Duration;
 use bellows_engine::{Activity, GroupStatus, NodeCounts, Status};
 use bellows_model::{Name, Time};
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, watch};
-use tokio::time::{Instant, sleep_until};
+use tokio::sync::Mutex;
+use tokio::time::{Instant, sleep, sleep_until};
 
+use super::{Board, Publisher};
 use crate::Error;
 use crate::api::Complaint;
 use crate::clock::wall_time;
@@ -19,6 +20,9 @@ use crate::store::{Store, StoreError};
 /// A ConfigMap holds 1 MiB, and the stored state, without which nothing is bought, shares it.
 const MOST_GROUP_BYTES: usize = 512 << 10;
 
+/// The least time between two writes. Removals that come together share one.
+const LEAST_PERIOD: Duration = Duration::from_secs(1);
+
 /// A status, ready to be written.
 pub struct StatusText {
     pub yaml: String,
@@ -26,25 +30,33 @@ pub struct StatusText {
     pub time: String,
 }
 
-/// Writes the latest status once a period, and at once when its headline changes.
+/// Writes the latest status once a period, at once when its headline changes, and soon after a
+/// removal, which a crash must not take out of the journal.
 pub async fn write_statuses(
-    mut statuses: watch::Receiver<Option<Status>>,
+    board: Arc<Board>,
+    publisher: Arc<Mutex<Publisher>>,
     store: Arc<Mutex<Store>>,
     period: Duration,
     inbox: Inbox,
 ) {
     let (mut history, complaint) = (History::default(), Complaint::default());
-    let mut written = None;
+    let (mut statuses, mut written) = (board.statuses(), None);
     loop {
-        let due = Instant::now() + period.max(Duration::from_secs(1));
+        let due = Instant::now() + period.max(LEAST_PERIOD);
+        let removal = async {
+            board.removals.notified().await;
+            sleep(LEAST_PERIOD).await;
+        };
         tokio::select! {
             () = sleep_until(due) => {}
+            () = removal => {}
             Ok(_) = statuses.wait_for(|latest| latest.as_ref().map(headline) != written) => {}
         }
         let Some(status) = statuses.borrow().clone() else { continue };
         written = Some(headline(&status));
+        let report = publisher.lock().await.packed().await;
         let result = match history.render(&status, wall_time()) {
-            Ok(text) => match store.lock().await.write_status(&text).await {
+            Ok(text) => match store.lock().await.write_status(&text, report.as_deref()).await {
                 Err(error @ StoreError::Overtaken(_)) => {
                     inbox.send(Input::Abort(Error::failed(error))).await;
                     continue;

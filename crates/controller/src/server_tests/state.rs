@@ -25,9 +25,9 @@ async fn the_state_outlasts_other_writers_but_never_overwrites_anothers() {
 
     store.save(Some("one".into())).await.unwrap();
     cluster.delete(Kind::CONFIG_MAP, &key.to_string()).await;
-    store.write_status(&status).await.unwrap();
+    store.write_status(&status, None).await.unwrap();
     cluster.patch(Kind::CONFIG_MAP, &key.to_string(), json!({"data": {"note": "x"}})).await;
-    store.write_status(&status).await.unwrap();
+    store.write_status(&status, None).await.unwrap();
     store.close(true).await.unwrap();
     let data = &cluster.get(Kind::CONFIG_MAP, &key.to_string()).await["data"];
     assert_eq!(*data, json!({"bellows-state": "one", "note": "x", "status": "a: 1"}));
@@ -39,6 +39,27 @@ async fn the_state_outlasts_other_writers_but_never_overwrites_anothers() {
     rival.save(None).await.unwrap();
     rival.close(true).await.unwrap();
     assert_eq!(cluster.api().get(Kind::CONFIG_MAP, &key.to_string()).await.unwrap(), None);
+}
+
+#[tokio::test]
+async fn the_report_rides_along_with_a_state_and_gives_way_to_one_that_needs_its_room() {
+    let (cluster, api) = cluster().await;
+    let key = Key::new(HOME, STATUS);
+    let mut store = Store::open(api, key.clone(), SharedUid::default()).await.unwrap();
+    let status = StatusText { yaml: "a: 1".into(), time: "now".into() };
+    let report = vec![7; 200 << 10];
+    let has_report = async || {
+        let map = cluster.get(Kind::CONFIG_MAP, &key.to_string()).await;
+        map["binaryData"][crate::REPORT_KEY].is_string()
+    };
+
+    store.write_status(&status, Some(&report)).await.unwrap();
+    store.save(Some("small".into())).await.unwrap();
+    assert!(has_report().await);
+
+    store.save(Some("x".repeat(900 << 10))).await.unwrap();
+    store.write_status(&status, Some(&report)).await.unwrap();
+    assert!(!has_report().await);
 }
 
 #[tokio::test]

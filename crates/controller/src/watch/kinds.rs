@@ -14,7 +14,7 @@ use crate::calls::Hintable;
 use crate::inbox::{Inbox, Input};
 
 /// Every kind, with what is lost without it.
-const KINDS: [(Kind, &str); 17] = [
+pub const KINDS: [(Kind, &str); 17] = [
     (Kind::Pod, "nothing is scaled"),
     (Kind::Node, "nothing is scaled"),
     (Kind::Namespace, "no node is removed"),

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout_at};
 
 pub use self::config_map::{Content, Reader, follow_config_map};
-pub use self::kinds::follow_kinds;
+pub use self::kinds::{KINDS, follow_kinds};
 pub use self::objects::{Keeper, View, follow_objects, follow_once_open};
 use crate::api::{Api, ApiError, Backoff, Complaint, Query, Resource, encode, parse};
 
