@@ -3,6 +3,7 @@
 //! ```text
 //! arguments --> command --+--> flags, prices --> run --> cloud, controller, server --> logs
 //!                         +--> operate (pause, resume, cleanup) --> controller --> text or JSON
+//!                         +--> inquiry: picture --> study --> engine --> text or JSON
 //!                         +--> keys --> server --> text or JSON
 //!                         +--> offline (crds, migrate, render), with manifests --> print
 //! ```
@@ -12,7 +13,9 @@ mod command;
 mod completions;
 mod failure;
 mod flags;
+mod groups;
 mod help;
+mod inquiry;
 mod keys;
 mod live;
 mod logging;
@@ -21,14 +24,17 @@ mod migrate;
 mod offline;
 mod operate;
 mod picture;
+mod plan;
 mod prices;
 mod print;
 mod program;
 mod render;
 mod report;
 mod run;
+mod study;
 mod suggest;
 mod text;
+mod words;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -53,6 +59,7 @@ fn main() -> ExitCode {
         Ok(Command::Operate(operation)) => {
             execute(Logging::default(), operate::operate(operation, now))
         }
+        Ok(Command::Inquire(inquiry)) => execute(Logging::default(), inquiry.run(now)),
         Ok(Command::Offline(command)) => {
             command.run().map_or_else(|it| report(&it, Format::Text), |()| ExitCode::SUCCESS)
         }

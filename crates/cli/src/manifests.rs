@@ -2,14 +2,18 @@
 //!
 //! ```text
 //! files, folders, stdin --sources--> bytes --documents--> values --> Manifests --fields--> types
+//!                                  \--stream--> one object at a time, from a file of any size
 //! ```
 
 mod documents;
 mod fields;
 mod place;
+mod plain;
 mod sources;
+mod stream;
 #[cfg(test)]
 mod tests;
+mod unpack;
 
 use std::fmt;
 use std::rc::Rc;
@@ -18,7 +22,9 @@ use serde_json::Value;
 
 pub use self::fields::{Flaw, Typed, normalized, typed};
 use self::place::{File, Place};
-pub use self::sources::Inputs;
+pub use self::plain::read_plain;
+pub use self::sources::{Inputs, OptionalInputs};
+pub use self::stream::stream_objects;
 use crate::failure::Failure;
 use crate::text;
 
@@ -74,63 +80,8 @@ pub fn read(inputs: &Inputs) -> Result<Vec<Manifest>, Failure> {
 }
 
 fn parse(file: &str, bytes: &[u8]) -> Result<Vec<Manifest>, String> {
-    let text = text::decode(bytes)
-        .map_err(|line| format!("{file}:{line}: this is not UTF-8 text; save the file as UTF-8"))?;
-    let mut manifests = Vec::new();
+    let text = text::decode(bytes).map_err(|line| format!("{file}:{line}: {}", text::NOT_TEXT))?;
     let documents = documents::split(&text).map_err(|error| format!("{file}:{error}"))?;
     let file = Rc::new(File { name: file.to_owned(), text });
-    for document in documents {
-        let place = Place { file: Rc::clone(&file), line: document.line, items: String::new() };
-        unpack(document.value, place, &mut manifests)?;
-    }
-    Ok(manifests)
-}
-
-/// Adds an object, or each item of a list. Values are never quoted: the file may hold Secrets.
-fn unpack(mut object: Value, place: Place, found: &mut Vec<Manifest>) -> Result<(), String> {
-    // `jq .items` prints a bare array.
-    if let Value::Array(items) = object {
-        return unpack_items(items, &place, "", found);
-    }
-    let mut fields = object.as_object().into_iter().flat_map(|fields| fields.keys());
-    if fields.any(|field| field.starts_with(documents::NO_BREAK_SPACE)) {
-        return Err(format!("{place}: it is indented with no-break spaces; use plain ones"));
-    }
-    for field in ["apiVersion", "kind"] {
-        if object[field].as_str().is_none_or(str::is_empty) {
-            return Err(format!(
-                "{place}: this is no Kubernetes object, since it has no {field}; give manifests, \
-                 or what `kubectl get -o yaml` prints"
-            ));
-        }
-    }
-    let item_kind = object["kind"].as_str().and_then(|kind| kind.strip_suffix("List"));
-    let item_kind = item_kind.filter(|kind| kind.is_empty() || object.get("items").is_some());
-    let Some(item_kind) = item_kind.map(str::to_owned) else {
-        found.push(Manifest { object, place });
-        return Ok(());
-    };
-    let mut items = match object["items"].take() {
-        Value::Array(items) => items,
-        Value::Null => Vec::new(),
-        _ => return Err(format!("{place}: items is no list; begin each object with a dash")),
-    };
-    // The API names the kind once, on the list.
-    if !item_kind.is_empty() {
-        for item in items.iter_mut().filter_map(Value::as_object_mut) {
-            item.entry("apiVersion").or_insert_with(|| object["apiVersion"].clone());
-            item.entry("kind").or_insert_with(|| item_kind.as_str().into());
-        }
-    }
-    unpack_items(items, &place, "items", found)
-}
-
-fn unpack_items(
-    items: Vec<Value>,
-    place: &Place,
-    list: &str,
-    found: &mut Vec<Manifest>,
-) -> Result<(), String> {
-    let mut items = items.into_iter().enumerate();
-    items.try_for_each(|(index, item)| unpack(item, place.item(list, index), found))
+    unpack::all(&file, documents).map_err(|it| format!("{}: {}", it.place, it.cause))
 }

@@ -1,37 +1,62 @@
 //! Users' text files, however they were saved.
 
+use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
+
+pub const NOT_TEXT: &str = "this is not UTF-8 text; save the file as UTF-8";
+
 /// The text with plain line ends, or the number of the first line that is no text.
-///
-/// Windows tools write byte order marks, UTF-16 and CRLF. Joined files have marks further down.
 pub fn decode(bytes: &[u8]) -> Result<String, usize> {
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => from_utf16(bytes, u16::from_le_bytes)?,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => from_utf16(bytes, u16::from_be_bytes)?,
-        _ => from_utf8(bytes)?,
-    };
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    Ok(text.split_inclusive('\n').map(|line| line.trim_start_matches('\u{feff}')).collect())
+    let mut text = String::new();
+    if Decoder::default().push(bytes, true, &mut text) { Ok(text) } else { Err(last_line(&text)) }
 }
 
 /// The number of the line on which a text ends.
 pub fn last_line(text: &str) -> usize {
-    text.matches('\n').count() + 1
+    text.bytes().filter(|byte| *byte == b'\n').count() + 1
 }
 
-fn from_utf8(bytes: &[u8]) -> Result<String, usize> {
-    match bytes.utf8_chunks().next() {
-        Some(start) if !start.invalid().is_empty() => Err(last_line(start.valid())),
-        whole => Ok(whole.map_or("", |whole| whole.valid()).to_owned()),
-    }
+/// Decodes a file part by part.
+///
+/// Windows tools write byte order marks, UTF-16 and CRLF. Joined files have marks further down.
+#[derive(Default)]
+pub struct Decoder {
+    /// It is chosen by the first two bytes of the first part.
+    encoding: Option<encoding_rs::Decoder>,
+    is_within_line: bool,
+    is_after_return: bool,
 }
 
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, usize> {
-    let (pairs, rest) = bytes.as_chunks();
-    let mut text = String::new();
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(character.map_err(|_| last_line(&text))?);
+impl Decoder {
+    /// Appends the text of the next part, as far as it is text, and says whether all of it was.
+    #[must_use]
+    pub fn push(&mut self, bytes: &[u8], is_last: bool, text: &mut String) -> bool {
+        let decoder = self.encoding.get_or_insert_with(|| {
+            let encoding = match bytes {
+                [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => UTF_16LE,
+                [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => UTF_16BE,
+                _ => UTF_8,
+            };
+            encoding.new_decoder_without_bom_handling()
+        });
+        let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+        let mut saved = String::with_capacity(room.unwrap_or_default());
+        let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut saved, is_last);
+        self.append(&saved, text);
+        result == DecoderResult::InputEmpty
     }
-    if rest.is_empty() { Ok(text) } else { Err(last_line(&text)) }
+
+    fn append(&mut self, saved: &str, text: &mut String) {
+        if saved.is_empty() {
+            return;
+        }
+        let rest = saved.strip_prefix('\n').filter(|_| self.is_after_return).unwrap_or(saved);
+        self.is_after_return = saved.ends_with('\r');
+        for line in rest.replace("\r\n", "\n").replace('\r', "\n").split_inclusive('\n') {
+            let line = if self.is_within_line { line } else { line.trim_start_matches('\u{feff}') };
+            self.is_within_line = !line.is_empty() && !line.ends_with('\n');
+            text.push_str(line);
+        }
+    }
 }
 
 #[cfg(test)]
@@ -45,6 +70,12 @@ mod tests {
             for bytes in [saved.as_bytes().to_vec(), wide(u16::to_le_bytes), wide(u16::to_be_bytes)]
             {
                 assert_eq!(decode(&bytes).as_deref(), Ok("a: é\nb: 2\n"), "{bytes:?}");
+                for cut in 2..bytes.len() {
+                    let (mut decoder, mut text) = (Decoder::default(), String::new());
+                    assert!(decoder.push(&bytes[..cut], false, &mut text));
+                    assert!(decoder.push(&bytes[cut..], true, &mut text));
+                    assert_eq!(text, "a: é\nb: 2\n", "{bytes:?} cut at {cut}");
+                }
             }
         }
     }

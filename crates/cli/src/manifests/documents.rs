@@ -11,7 +11,7 @@ use crate::text::last_line;
 pub const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// As deep as the JSON reader goes.
-const DEEPEST: usize = 128;
+pub const DEEPEST: usize = 128;
 /// What aliases may add to a file, beyond one value and one byte for each byte that it has.
 const MOST_ALIASED_VALUES: usize = 100_000;
 const MOST_ALIASED_MIB: usize = 64;
@@ -23,9 +23,9 @@ pub struct Document {
 
 /// It prints as `LINE:COLUMN: PROBLEM`, with no excerpt, since the file may hold Secrets.
 pub struct SyntaxError {
-    line: usize,
+    pub line: usize,
     column: usize,
-    problem: String,
+    pub problem: String,
 }
 
 impl fmt::Display for SyntaxError {
@@ -97,12 +97,16 @@ fn from_yaml(text: &str) -> Result<Vec<Document>, SyntaxError> {
     Ok(documents.into_iter().map(document).collect())
 }
 
+pub fn too_deep() -> String {
+    format!("this nests deeper than the limit of {DEEPEST} levels; flatten it")
+}
+
 fn broken_limit(message: &str) -> Option<String> {
     let has = |words: &[&str]| words.iter().any(|word| message.contains(word));
     if !has(&["too large or too complex", "recursion limit"]) {
         None
     } else if has(&["depth", "recursion", "nest"]) {
-        Some(format!("this nests deeper than the limit of {DEEPEST} levels; flatten it"))
+        Some(too_deep())
     } else {
         Some(format!(
             "its aliases expand beyond the limit of {MOST_ALIASED_VALUES} values or \

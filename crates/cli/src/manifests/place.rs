@@ -29,11 +29,15 @@ impl Place {
     /// `FILE:LINE` of a field, or of its nearest ancestor that is written out. This reads the
     /// document again, so it is for errors only.
     pub fn of_field(&self, field: &str) -> String {
+        format!("{}:{}", self.file.name, self.line_of_field(field))
+    }
+
+    pub fn line_of_field(&self, field: &str) -> usize {
         let text = &self.file.text;
         let above = text.split_inclusive('\n').take(self.line.saturating_sub(1));
         let document = text.get(above.map(str::len).sum()..).unwrap_or_default();
         let path = format!("{}.{field}", self.items.replace(' ', "."));
-        format!("{}:{}", self.file.name, self.line + line_of(&path, document) - 1)
+        self.line + line_of(&path, document) - 1
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -22,12 +23,32 @@ pub struct Inputs {
     recursive: bool,
 }
 
+// The same for a command that can do without files.
+#[derive(Debug, Args)]
+#[command(mut_arg("paths", |paths| paths.required(false)))]
+pub struct OptionalInputs {
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+impl Deref for OptionalInputs {
+    type Target = Inputs;
+
+    fn deref(&self) -> &Inputs {
+        &self.inputs
+    }
+}
+
 pub(super) enum Source {
     StandardInput,
     File(PathBuf),
 }
 
 impl Inputs {
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty()
+    }
+
     pub(super) fn sources(&self) -> Result<Vec<Source>, Failure> {
         let mut sources = Vec::new();
         for path in &self.paths {
@@ -79,15 +100,17 @@ fn unreadable(name: &dyn fmt::Display, error: &io::Error) -> Failure {
 }
 
 impl Source {
+    pub fn open(&self) -> Result<Box<dyn Read>, Failure> {
+        Ok(match self {
+            Self::File(path) => Box::new(File::open(path).map_err(|it| unreadable(self, &it))?),
+            Self::StandardInput => Box::new(io::stdin()),
+        })
+    }
+
     pub fn read(&self) -> Result<Vec<u8>, Failure> {
         let (most, mut bytes) = (LARGEST_MIB << 20, Vec::new());
         // A pipe or a device has no size to ask for, and may never end.
-        let size = match self {
-            Self::File(path) => {
-                File::open(path).and_then(|it| it.take(most + 1).read_to_end(&mut bytes))
-            }
-            Self::StandardInput => io::stdin().take(most + 1).read_to_end(&mut bytes),
-        };
+        let size = self.open()?.take(most + 1).read_to_end(&mut bytes);
         if size.map_err(|error| unreadable(self, &error))? as u64 > most {
             return Err(Failure::usage(format!(
                 "{self} is larger than the limit of {LARGEST_MIB} MiB; split it into several files"
