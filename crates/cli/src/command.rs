@@ -9,20 +9,23 @@ use clap::{Args, FromArgMatches, Subcommand, ValueEnum};
 
 use crate::failure::Failure;
 use crate::flags::{self, Run, read};
+use crate::inquiry::Inquiry;
 use crate::keys::KeyCommand;
 use crate::offline::Offline;
 use crate::suggest::did_you_mean;
+use crate::{help, program};
 
 pub const NAMESPACE: &str = "kube-system";
 pub const STATUS_NAME: &str = "cluster-autoscaler-status";
 pub const LEASE_NAME: &str = "cluster-autoscaler";
 
-const PROGRAM: &str = "bellows";
+const PROGRAM: &str = program::OWN_NAME;
 const RUN: &str = "run";
 
 pub enum Command {
     Run(Box<Run>),
     Operate(Operation),
+    Inquire(Box<Inquiry>),
     Offline(Offline),
     /// Help, the version or clap's own complaint.
     Show(clap::Error),
@@ -101,21 +104,26 @@ impl Target {
     }
 }
 
-fn grammar() -> clap::Command {
+pub fn grammar() -> clap::Command {
     let version = env!("CARGO_PKG_VERSION");
     let run = clap::Command::new(RUN)
         .about("Runs the controller; the default when flags come first")
         .display_name(PROGRAM)
         .version(version)
         .after_help("Cluster Autoscaler's other flags are listed in docs/flags.md.");
-    let program = clap::Command::new(PROGRAM).subcommand(flags::declare(run));
-    Offline::augment_subcommands(Operation::augment_subcommands(program))
+    let usage = match program::is_plugin() {
+        true => "kubectl bellows COMMAND [FLAGS]",
+        false => "bellows [run] --cloud-provider=NAME [FLAGS]\n       bellows COMMAND [FLAGS]",
+    };
+    let program = clap::Command::new(PROGRAM).bin_name(program::name()).subcommand_required(true);
+    let program = program.subcommand(flags::declare(run));
+    let program = Inquiry::augment_subcommands(program);
+    let program = Offline::augment_subcommands(Operation::augment_subcommands(program))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .version(version)
-        .override_usage(
-            "bellows [run] --cloud-provider=NAME [FLAGS]\n       bellows COMMAND [FLAGS]",
-        )
-        .after_help("`bellows run --help` lists the controller's flags.")
+        .override_usage(usage)
+        .after_help("`bellows run --help` lists the controller's flags.");
+    help::with_examples(program)
 }
 
 impl Command {
@@ -132,8 +140,11 @@ impl Command {
             }
             [first, ..] if !first.is_empty() && !first.starts_with('-') => {
                 check_command(&grammar, first)?;
-                arguments.to_vec()
+                flags::hand_over(arguments, &grammar)
             }
+            // Nobody who tries out a plugin means to start a controller.
+            [] if program::is_plugin() => vec!["--help".to_owned()],
+            _ if program::is_plugin() => arguments.to_vec(),
             flags => as_run(flags)?,
         };
         let arguments = std::iter::once(PROGRAM.to_owned()).chain(arguments);
@@ -143,6 +154,9 @@ impl Command {
         };
         Ok(match matches.subcommand() {
             Some((RUN, flags)) => Self::Run(Box::new(Run::read(flags)?)),
+            Some((name, _)) if Inquiry::has_subcommand(name) => {
+                Box::from_arg_matches(&matches).map_or_else(Self::Show, Self::Inquire)
+            }
             Some((name, _)) if Offline::has_subcommand(name) => {
                 Offline::from_arg_matches(&matches).map_or_else(Self::Show, Self::Offline)
             }

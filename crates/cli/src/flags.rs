@@ -1,6 +1,7 @@
 //! The flags of `bellows run`.
 
 mod apps;
+mod borrowed;
 mod checks;
 mod compound;
 mod draft;
@@ -19,6 +20,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use crate::failure::Failure;
 use crate::logging::Logging;
 pub use apps::AppFlags;
+pub use borrowed::{BORROWED, hand_over, settings};
 use draft::Draft;
 pub use public::public;
 pub use spelling::respell;

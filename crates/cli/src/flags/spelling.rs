@@ -40,7 +40,7 @@ pub fn respell(arguments: &[String]) -> Result<Vec<String>, Failure> {
 }
 
 /// A flag's name and the value joined to it; `None` if the argument is no flag.
-fn split(argument: &str) -> Option<(String, Option<&str>)> {
+pub(super) fn split(argument: &str) -> Option<(String, Option<&str>)> {
     if let Some(level) = argument.strip_prefix("-v").filter(|level| read::count(level).is_ok()) {
         return Some(("v".to_owned(), Some(level)));
     }
