@@ -39,6 +39,14 @@ impl Schedule {
         Ok(Self { start, end, zone, replicas: source.replicas })
     }
 
+    /// The next start or end.
+    pub fn next_turn(&self, now: Time) -> Option<Time> {
+        let now = now.to_the_second().timestamp().to_zoned_datetime(self.zone.clone());
+        let next = |cron: &Cron| cron.find_next_occurrence(&now, false).ok();
+        let turn = [&self.start, &self.end].into_iter().filter_map(next).min()?;
+        Some(turn.timestamp().into())
+    }
+
     /// Whether the last start came after the last end.
     pub fn is_open(&self, now: Time) -> bool {
         let now = now.to_the_second().timestamp().to_zoned_datetime(self.zone.clone());

@@ -6,7 +6,7 @@ use crate::metric::{Metric, Source};
 use crate::proposal::Context;
 use crate::{Reason, Scene};
 
-const DEFAULT_FAILURE_THRESHOLD: u32 = 3;
+pub(crate) const DEFAULT_FAILURE_THRESHOLD: u32 = 3;
 
 /// The count that a metric asks for, and so the metrics together.
 #[derive(Clone, Debug)]

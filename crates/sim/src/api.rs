@@ -16,11 +16,17 @@ impl World {
         let answer = match effect {
             Effect::List { group } => return self.list(&group),
             Effect::Describe { group } => {
+                // No group changes here, and the engine does not ask again while it awaits an answer.
+                if !self.cloud.is_first_question(&group) {
+                    return;
+                }
                 Event::Described { result: self.cloud.describe(&group), group }
             }
             Effect::Save(_) => Event::Saved(Ok(())),
             Effect::Order { order, group, count } => {
-                (0..count).for_each(|_| self.order(&group));
+                if self.may_add_machines(count) {
+                    (0..count).for_each(|_| self.order(&group));
+                }
                 Event::Ordered { order, outcome: Outcome::Done }
             }
             Effect::Release { group, instances } => {
@@ -31,7 +37,9 @@ impl World {
                 Event::NodeEdited { result: self.edit_node(&node, &edit), node, edit }
             }
             Effect::Inspect { node } => Event::Inspected { result: Ok(self.inspect(&node)), node },
-            Effect::Win { node, .. } => Event::Won { node, result: Ok(()) },
+            Effect::Win { node, sandboxes, at } => {
+                Event::Won { node, result: self.win(&sandboxes, at) }
+            }
             Effect::Evict { pod, uid, .. } => {
                 Event::Evicted { result: self.evict(&pod, &uid), uid }
             }

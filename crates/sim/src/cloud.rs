@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use bellows_engine::{Event, Settings};
 use bellows_model::{
-    Blueprint, Instance, InstanceState, Key, Kind, Name, Node, Object, Taint, Time,
+    Blueprint, Error, Instance, InstanceState, Key, Kind, Name, Node, Object, Taint, Time,
 };
 use bellows_nodes::{Daemon, Template, default_price};
 
 use crate::world::World;
-use crate::{GroupOutcome, Machines};
+use crate::{GroupOutcome, Machines, limits};
 
 /// The last part of a boot, in which the Node exists and is not ready yet.
 const WARM_UP: Duration = Duration::from_secs(5);
@@ -25,6 +25,10 @@ struct Group {
     offer: Machines,
     price: f64,
     machines: BTreeMap<Name, Machine>,
+    was_described: bool,
+    is_listing_due: bool,
+    /// How many of the machines are billed.
+    billed: u32,
     outcome: GroupOutcome,
 }
 
@@ -35,15 +39,39 @@ struct Machine {
 }
 
 impl Cloud {
-    pub fn new(groups: Vec<Machines>, settings: &Settings) -> Self {
+    pub fn new(groups: Vec<Machines>, settings: &Settings) -> Result<Self, Error> {
+        limits::check_unique("groups", groups.iter().map(|group| &group.spec.id))?;
+        let least = groups.iter().map(|group| group.initial.max(group.spec.min) as usize);
+        limits::MACHINES.check(least.sum(), "the groups")?;
         let group = |offer: Machines| {
             let id = offer.spec.id.clone();
             let stated = offer.blueprint.price.or(settings.prices.get(&id).copied());
             let price = stated.unwrap_or_else(|| default_price(&offer.blueprint.capacity));
             let outcome = GroupOutcome { id: id.clone(), ..GroupOutcome::default() };
-            (id, Group { offer, price, machines: BTreeMap::new(), outcome })
+            let machines = BTreeMap::new();
+            (
+                id,
+                Group {
+                    offer,
+                    price,
+                    machines,
+                    was_described: false,
+                    is_listing_due: false,
+                    billed: 0,
+                    outcome,
+                },
+            )
         };
-        Self(groups.into_iter().map(group).collect())
+        Ok(Self(groups.into_iter().map(group).collect()))
+    }
+
+    pub fn is_first_question(&mut self, group: &str) -> bool {
+        self.0.get_mut(group).is_none_or(|it| !std::mem::replace(&mut it.was_described, true))
+    }
+
+    /// The sum of a figure of each group over the machines that are billed.
+    fn billed(&self, figure: impl Fn(&Group) -> f64) -> f64 {
+        self.0.values().fold(0.0, |total, group| total + figure(group) * f64::from(group.billed))
     }
 
     pub fn describe(&self, group: &str) -> Result<Blueprint, String> {
@@ -72,9 +100,12 @@ impl Machine {
 
 impl World {
     pub fn list(&mut self, group: &Name) {
-        let machines = self.cloud.0.get(group).into_iter().flat_map(|group| &group.machines);
-        let instances =
-            machines.map(|(id, it)| Instance { id: id.clone(), state: it.state.clone() });
+        let Some(listed) = self.cloud.0.get_mut(group) else { return };
+        listed.is_listing_due = false;
+        let instances = listed
+            .machines
+            .iter()
+            .map(|(id, it)| Instance { id: id.clone(), state: it.state.clone() });
         let result = Ok(instances.collect());
         self.tell(Event::Listed { group: group.clone(), result });
     }
@@ -90,6 +121,18 @@ impl World {
                 }
             }
         }
+    }
+
+    pub fn may_add_machines(&mut self, count: u32) -> bool {
+        let present: usize = self.cloud.0.values().map(|group| group.machines.len()).sum();
+        let checked = limits::MACHINES.check(present + count as usize, "the groups");
+        checked.map_err(|error| self.fail(error)).is_ok()
+    }
+
+    fn count_machines(&mut self) {
+        let cores = |group: &Group| group.offer.blueprint.allocatable.cpu as f64 / 1000.0;
+        self.tally.level.cores = self.cloud.billed(cores);
+        self.tally.level.hourly_cost = self.cloud.billed(|group| group.price);
     }
 
     pub fn order(&mut self, id: &Name) {
@@ -114,10 +157,8 @@ impl World {
         let Some(group) = self.cloud.0.get_mut(id) else { return };
         let Some(machine) = group.machines.remove(name) else { return };
         group.outcome.machine_hours += machine.hours_until(self.now);
-        if machine.billed_from.is_some() {
-            self.tally.level.hourly_cost -= group.price;
-            self.tally.level.cores -= group.offer.blueprint.allocatable.cpu as f64 / 1000.0;
-        }
+        group.billed -= u32::from(machine.billed_from.is_some());
+        self.count_machines();
         if let Some((node, _)) = self.cluster.node_named(name) {
             let pods: Vec<Key> = self.cluster.pods_on(node).map(|(_, pod)| pod.key()).collect();
             pods.iter().for_each(|pod| self.remove_pod(pod));
@@ -129,20 +170,22 @@ impl World {
     fn add_machine(&mut self, id: &Name, is_billed: bool) -> Option<Name> {
         let name: Name = format!("{id}-{}", self.next_serial()).into();
         let group = self.cloud.0.get_mut(id)?;
-        if is_billed {
-            self.tally.level.hourly_cost += group.price;
-            self.tally.level.cores += group.offer.blueprint.allocatable.cpu as f64 / 1000.0;
-        }
+        group.billed += u32::from(is_billed);
         let machine =
             Machine { state: InstanceState::Creating, billed_from: is_billed.then_some(self.now) };
         group.machines.insert(name.clone(), machine);
+        self.count_machines();
         Some(name)
     }
 
     /// Gives `None` for a machine that was released meanwhile.
     fn set_state(&mut self, group: &Name, name: &Name, state: InstanceState) -> Option<()> {
         self.cloud.0.get_mut(group)?.machines.get_mut(name)?.state = state;
-        self.list(group);
+        // Machines that change together share one listing.
+        if !std::mem::replace(&mut self.cloud.0.get_mut(group)?.is_listing_due, true) {
+            let group = group.clone();
+            self.after(Duration::ZERO, move |world| world.list(&group));
+        }
         Some(())
     }
 

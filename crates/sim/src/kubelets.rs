@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use bellows_engine::Eviction;
-use bellows_model::{Key, Kind, Name, Object, Pod, Verdict};
+use bellows_model::{Key, Kind, Name, Object, Pod, Time, Verdict};
 use bellows_nodes::schedule;
+use rustc_hash::FxHashMap;
 
+use crate::limits;
 use crate::world::World;
 
 /// From a change to the scheduler's answer. All pods that come within it are placed together.
@@ -13,31 +15,54 @@ const SCHEDULING: Duration = Duration::from_millis(50);
 /// How long a pod takes to end, unless its grace period is shorter.
 const ENDING: Duration = Duration::from_secs(1);
 
+#[derive(Default)]
+pub(crate) struct Kubelets {
+    pub pod_start: Duration,
+    /// Whether the scheduler is about to run.
+    is_scheduling: bool,
+    /// When each pod got its node, by its UID.
+    bound: FxHashMap<Name, Time>,
+}
+
+impl Kubelets {
+    pub fn new(pod_start: Duration) -> Self {
+        Self { pod_start, ..Self::default() }
+    }
+
+    pub fn bound_at(&self, pod: &Pod) -> Option<Time> {
+        self.bound.get(&pod.uid).copied()
+    }
+}
+
 impl World {
-    /// Creates a pod with a new UID, and gives that.
-    pub fn create_pod(&mut self, pod: Pod) -> Name {
+    /// Creates a pod with a new UID.
+    pub fn create_pod(&mut self, pod: Pod) {
+        if let Err(error) = limits::PODS.check(self.cluster.pod_count() + 1, "the cluster") {
+            return self.fail(error);
+        }
         let uid: Name = self.next_serial().to_string().into();
         let verdict = if pod.verdict == Verdict::Gated { Verdict::Gated } else { Verdict::Untried };
         let created = self.now;
-        let fresh = Pod { uid: uid.clone(), created, verdict, node: None, ready: false, ..pod };
+        let fresh = Pod { uid, created, verdict, node: None, ready: false, deleted: None, ..pod };
         self.put(Object::Pod(fresh));
         self.wake_scheduler();
-        uid
     }
 
     pub fn wake_scheduler(&mut self) {
         if self.cluster.unbound_pods().next().is_some()
-            && !std::mem::replace(&mut self.is_scheduling, true)
+            && !std::mem::replace(&mut self.kubelets.is_scheduling, true)
         {
             self.after(SCHEDULING, Self::schedule);
         }
     }
 
     fn schedule(&mut self) {
-        self.is_scheduling = false;
+        self.kubelets.is_scheduling = false;
         let waiting = self.cluster.unbound_pods().filter(|(_, pod)| pod.verdict != Verdict::Gated);
         let waiting: Vec<_> = waiting.map(|(id, _)| id).collect();
-        for (pod, node) in schedule(&self.cluster, &waiting) {
+        let placements = schedule(&self.cluster, &waiting);
+        let has_bound = placements.iter().any(|(_, node)| node.is_some());
+        for (pod, node) in placements {
             let Some(pod) = self.cluster.pod(pod) else { continue };
             match node.and_then(|node| self.cluster.node(node)) {
                 Some(node) => self.bind(Pod { node: Some(node.name.clone()), ..pod.clone() }),
@@ -47,12 +72,19 @@ impl World {
                 }
             }
         }
+        // A pod that has just been placed may be the one that another waits to be near or level with.
+        let follows_others =
+            |pod: &Pod| !pod.shape.affinity.is_empty() || !pod.shape.spread.is_empty();
+        if has_bound && self.cluster.unbound_pods().any(|(_, pod)| follows_others(pod)) {
+            self.wake_scheduler();
+        }
     }
 
     fn bind(&mut self, pod: Pod) {
         let (key, uid) = (pod.key(), pod.uid.clone());
         self.put(Object::Pod(Pod { nominated_node: None, verdict: Verdict::Untried, ..pod }));
-        self.after(self.pod_start, move |world| {
+        self.kubelets.bound.insert(uid.clone(), self.now);
+        self.after(self.kubelets.pod_start, move |world| {
             if let Some(pod) = world.living_pod(&key, &uid).cloned() {
                 world.put(Object::Pod(Pod { ready: true, ..pod.clone() }));
                 world.pod_started(&pod);
@@ -68,6 +100,9 @@ impl World {
 
     pub fn evict(&mut self, key: &Key, uid: &str) -> Eviction {
         if let Some(pod) = self.living_pod(key, uid) {
+            if let Some(refusal) = self.budget_refusal(pod) {
+                return Eviction::Failed(refusal);
+            }
             self.tally.evictions += u64::from(!pod.is_fixture());
             self.end_pod(key);
         }
@@ -91,12 +126,18 @@ impl World {
             ..pod.clone()
         }));
         self.pod_lost(&pod);
-        self.after(ending, move |world| world.remove_pod(&key));
+        self.after(ending, move |world| {
+            // A sandbox's next pod has the same name.
+            if world.cluster.pod_named(&key).is_some_and(|(_, it)| it.uid == pod.uid) {
+                world.remove_pod(&key);
+            }
+        });
     }
 
     /// Takes a pod away at once.
     pub fn remove_pod(&mut self, key: &Key) {
         let Some(pod) = self.cluster.pod_named(key).map(|(_, pod)| pod.clone()) else { return };
+        self.kubelets.bound.remove(&pod.uid);
         self.delete(Kind::Pod, key);
         if pod.deleted.is_none() {
             self.pod_lost(&pod);

@@ -3,6 +3,7 @@
 //! ```text
 //! Scenario --> World: an agenda of happenings --events--> Engine --effects--> cloud, API server
 //!                '-- traces, workloads, scheduler, kubelets <--------------------'
+//!                '-- loads --> Autoscalers; claims --> pools: pods, and forecasts for the engine
 //!                '--> tally --> Outcome
 //! ```
 //!
@@ -10,14 +11,18 @@
 //! always gives the same outcome.
 
 mod api;
+mod autoscalers;
+mod budgets;
 mod cloud;
 mod kubelets;
+mod limits;
 mod outcome;
+mod pools;
 mod scenario;
 mod tally;
 mod workloads;
 mod world;
 
-pub use outcome::{ClaimOutcome, GroupOutcome, Outcome, Sample, Waits};
+pub use outcome::{AutoscalerOutcome, ClaimOutcome, GroupOutcome, Outcome, Sample, Waits};
 pub use scenario::{Claim, Load, Machines, Scenario, Task};
 pub use world::simulate;

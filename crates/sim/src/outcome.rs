@@ -25,10 +25,15 @@ pub struct Outcome {
     pub unplaced_reason: Option<String>,
     /// Pods that were evicted, other than daemons.
     pub evictions: u64,
+    /// Each Autoscaler, other than those in shadow mode.
+    pub autoscalers: Vec<AutoscalerOutcome>,
     /// Absent without claims.
     pub claims: Option<ClaimOutcome>,
     /// At most some hundreds of samples, evenly spaced.
     pub timeline: Vec<Sample>,
+    /// The work that simulating it took: happenings, and tasks of the engine.
+    #[serde(skip)]
+    pub steps: u64,
 }
 
 /// What one group came to.
@@ -44,6 +49,24 @@ pub struct GroupOutcome {
     pub cost: f64,
 }
 
+/// What one Autoscaler came to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AutoscalerOutcome {
+    /// Its namespace and name.
+    pub name: String,
+    /// What it scales, such as `Deployment shop/web`.
+    pub target: String,
+    /// The highest count.
+    pub peak_replicas: u32,
+    /// The count, added up over time.
+    pub replica_hours: f64,
+    /// How often it changed the count.
+    pub rescales: u32,
+    /// How long a load was above what the ready pods are meant to bear, by more than the tolerance.
+    pub seconds_over_target: f64,
+}
+
 /// What became of the claims.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,8 +77,10 @@ pub struct ClaimOutcome {
     pub warm_hits: usize,
     /// Those that got none.
     pub unserved: usize,
-    /// From a claim's creation to its being bound.
+    /// From a claim's creation to its being bound, to its failing, or to the end.
     pub waits: Waits,
+    /// The largest size of all pools together.
+    pub peak_sandboxes: usize,
 }
 
 /// Waiting times, in seconds.

@@ -3,10 +3,12 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use bellows_api::apps::ResourcePlan;
 use bellows_api::autoscaler::Autoscaler;
-use bellows_api::osgym;
+use bellows_api::{Metadata, osgym};
 use bellows_engine::Settings;
 use bellows_model::{Blueprint, GroupSpec, Key, Object, Pod, Time};
+use bellows_nodes::Priorities;
 
 /// A cluster, its settings, and the work that comes to it.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +19,8 @@ pub struct Scenario {
     pub length: Option<Duration>,
     /// The node autoscaler's settings. Their groups are replaced by those below.
     pub settings: Settings,
+    /// What the priority expander goes by.
+    pub priorities: Option<Priorities>,
     /// What holds for every Autoscaler.
     pub defaults: bellows_replicas::Defaults,
     /// What the cloud sells.
@@ -33,12 +37,20 @@ pub struct Scenario {
     pub loads: Vec<Load>,
     /// The sandbox templates.
     pub templates: Vec<osgym::Template>,
+    /// The resource plans that templates name, beside the built-in ones.
+    pub plans: Vec<ResourcePlan>,
     /// The sandbox pools.
     pub pools: Vec<osgym::Pool>,
     /// The claims, in any order.
     pub claims: Vec<Claim>,
     /// The pods of traces, in any order.
     pub tasks: Vec<Task>,
+}
+
+/// A manifest that names no namespace is in `default`.
+pub(crate) fn key_of(metadata: &Metadata) -> Key {
+    let namespace = if metadata.namespace.is_empty() { "default" } else { &metadata.namespace };
+    Key::new(namespace, metadata.name.as_str())
 }
 
 /// One group.
@@ -85,6 +97,6 @@ pub struct Load {
     pub autoscaler: Key,
     /// A resource such as `cpu` (in cores), or a metric's name. `None` is the first metric.
     pub metric: Option<String>,
-    /// By time. Each value holds until the next.
+    /// In any order. Each value holds until the next, and before the first it is zero.
     pub points: Vec<(Duration, f64)>,
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use bellows_model::{Pod, Time};
+
 use crate::{Sample, Waits};
 
 const SAMPLES: u32 = 480;
@@ -15,13 +17,17 @@ pub(crate) struct Tally {
     pub timeline: Vec<Sample>,
     stretch: Duration,
     counted_until: Duration,
+    requested_millicores: i128,
     core_seconds: f64,
     requested_core_seconds: f64,
 }
 
 impl Tally {
     pub fn over(length: Duration) -> Self {
-        Self { stretch: (length / SAMPLES).max(Duration::from_secs(1)), ..Self::default() }
+        Self {
+            stretch: Duration::from_secs((length / SAMPLES).as_secs_f64().ceil().max(1.0) as u64),
+            ..Self::default()
+        }
     }
 
     /// Counts the present figures as having held until then.
@@ -43,6 +49,26 @@ impl Tally {
             }
         }
         self.counted_until = until;
+    }
+
+    /// A pod has come, changed or gone.
+    pub fn count_pod(&mut self, before: Option<&Pod>, after: Option<&Pod>, now: Time) {
+        let level = &mut self.level;
+        for (pod, sign) in [(before, -1), (after, 1)] {
+            let Some(pod) = pod else { continue };
+            if pod.node.is_some() {
+                self.requested_millicores += sign as i128 * i128::from(pod.shape.requests.cpu);
+            }
+            let count =
+                if pod.node.is_some() { &mut level.running_pods } else { &mut level.waiting_pods };
+            *count = count.saturating_add_signed(if pod.is_fixture() { 0 } else { sign });
+        }
+        level.requested_cores = self.requested_millicores as f64 / 1000.0;
+        // A pod that is deleted while it waits has waited too.
+        let has_stopped_waiting = after.is_none_or(|it| it.node.is_some());
+        if let Some(waited) = before.filter(|it| it.node.is_none() && has_stopped_waiting) {
+            self.waits.push(now.since(waited.created).as_secs_f64());
+        }
     }
 
     pub fn cpu_requested(&self) -> f64 {

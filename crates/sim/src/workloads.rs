@@ -4,16 +4,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bellows_model::{Key, Kind, Name, Object, Owner, Pod, Time, Workload};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Task;
 use crate::world::{LATENCY, World};
+use crate::{Task, limits};
+
+/// Ends the name of a Deployment's only ReplicaSet, by which Autoscalers know its pods.
+const TEMPLATE_HASH: &str = "1";
 
 #[derive(Default)]
 pub(crate) struct Workloads {
     /// By the UID that their pods name as their owner's.
     replicated: FxHashMap<Name, (Kind, Key)>,
     tasks: FxHashMap<Name, Progress>,
+    /// The UIDs of those whose pods are about to be counted.
+    stirred: FxHashSet<Name>,
 }
 
 struct Progress {
@@ -25,34 +30,60 @@ impl World {
     /// Creates an object of the scenario, and the pods that it stands for.
     pub fn install(&mut self, object: Object) {
         match object {
-            Object::Pod(pod) => _ = self.create_pod(pod),
+            Object::Pod(pod) => self.create_pod(pod),
+            // Its Deployment makes one of its own.
+            Object::Workload(Workload { owner: Some(owner), .. })
+                if *owner.kind == *"Deployment" => {}
             Object::Workload(workload) => self.set_workload(workload),
             Object::Node(_) => {}
             other => self.put(other),
         }
     }
 
-    /// Creates a workload or changes its count. A Deployment gets one ReplicaSet, of its own name.
-    pub fn set_workload(&mut self, workload: Workload) {
-        let uid = |kind: Kind| Name::from(format!("{kind:?} {}", workload.key));
+    /// Creates a workload or changes its count. A Job's pods run for good.
+    pub fn set_workload(&mut self, mut workload: Workload) {
         let (kind, key) = (workload.kind, workload.key.clone());
-        let workload = Workload { uid: uid(kind), ..workload.clone() };
+        workload.uid = uid_of(kind, &key);
+        if let Err(error) = limits::PODS.check(workload.replicas as usize, &workload.uid) {
+            return self.fail(error);
+        }
+        let owner = Arc::new(owner_of(&workload));
+        if let Some(pod) = &mut workload.template {
+            pod.owner = Some(owner);
+        }
         self.put(Object::Workload(workload.clone()));
         match kind {
             Kind::DaemonSet => {}
-            Kind::Deployment => {
-                let owner = Some(owner_of(&workload));
-                self.set_workload(Workload { kind: Kind::ReplicaSet, owner, ..workload });
-            }
+            Kind::Job if workload.held => {}
+            Kind::Deployment => self.set_workload(replica_set(workload)),
             _ => {
-                self.workloads.replicated.insert(workload.uid, (kind, key.clone()));
-                self.after(LATENCY, move |world| world.replicate(kind, &key));
+                self.workloads.replicated.insert(workload.uid.clone(), (kind, key));
+                self.stir_workload(workload.uid);
             }
         }
     }
 
-    fn replicate(&mut self, kind: Kind, key: &Key) {
-        let Some(workload) = self.cluster.workload(kind, key).cloned() else { return };
+    /// The workload that keeps a pod in being.
+    pub fn workload_of(&self, pod: &Pod) -> Option<&Workload> {
+        self.replicated(&pod.owner.as_ref()?.uid)
+    }
+
+    fn replicated(&self, uid: &Name) -> Option<&Workload> {
+        let (kind, key) = self.workloads.replicated.get(uid)?;
+        self.cluster.workload(*kind, key)
+    }
+
+    fn stir_workload(&mut self, uid: Name) {
+        if self.workloads.replicated.contains_key(&uid)
+            && self.workloads.stirred.insert(uid.clone())
+        {
+            self.after(LATENCY, move |world| world.replicate(&uid));
+        }
+    }
+
+    fn replicate(&mut self, uid: &Name) {
+        self.workloads.stirred.remove(uid);
+        let Some(workload) = self.replicated(uid).cloned() else { return };
         let living = self.cluster.pods_owned_by(&workload.uid).map(|(_, pod)| pod);
         let mut living: Vec<&Pod> = living.filter(|pod| pod.deleted.is_none()).collect();
         // As a ReplicaSet chooses: those that serve least go first, then those on crowded nodes.
@@ -65,7 +96,10 @@ impl World {
             living.iter().skip(workload.replicas as usize).map(|pod| pod.key()).collect();
         let missing = (workload.replicas as usize).saturating_sub(living.len());
         surplus.iter().for_each(|pod| self.end_pod(pod));
-        (0..missing).for_each(|_| self.make_pod(&workload));
+        match limits::PODS.check(self.cluster.pod_count() + missing, "the cluster") {
+            Ok(()) => (0..missing).for_each(|_| self.make_pod(&workload)),
+            Err(error) => self.fail(error),
+        }
     }
 
     fn make_pod(&mut self, workload: &Workload) {
@@ -120,10 +154,32 @@ impl World {
             let ran = progress.running_since.take().map(|since| self.now.since(since));
             progress.left = progress.left.saturating_sub(ran.unwrap_or_default());
         }
-        if let Some((kind, key)) = self.workloads.replicated.get(&owner.uid).cloned() {
-            self.after(LATENCY, move |world| world.replicate(kind, &key));
-        }
+        self.stir_workload(owner.uid.clone());
     }
+}
+
+/// The UID that a workload's pods name as their owner's.
+pub(crate) fn pods_owner(workload: &Workload) -> Name {
+    match workload.kind {
+        Kind::Deployment => uid_of(Kind::ReplicaSet, &replica_set_key(&workload.key)),
+        _ => workload.uid.clone(),
+    }
+}
+
+fn uid_of(kind: Kind, key: &Key) -> Name {
+    format!("{kind:?} {key}").into()
+}
+
+fn replica_set_key(deployment: &Key) -> Key {
+    Key::new(deployment.namespace.clone(), format!("{}-{TEMPLATE_HASH}", deployment.name))
+}
+
+fn replica_set(mut deployment: Workload) -> Workload {
+    if let Some(pod) = &mut deployment.template {
+        pod.labels = pod.labels.with("pod-template-hash", TEMPLATE_HASH);
+    }
+    let (key, owner) = (replica_set_key(&deployment.key), Some(owner_of(&deployment)));
+    Workload { kind: Kind::ReplicaSet, key, owner, ..deployment }
 }
 
 fn owner_of(workload: &Workload) -> Owner {

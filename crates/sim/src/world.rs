@@ -6,15 +6,17 @@ use std::time::Duration;
 use bellows_engine::{Engine, Event, Sight};
 use bellows_model::{Change, Cluster, Error, Key, Kind, Object, Pod, Time};
 
+use crate::autoscalers::Autoscalers;
+use crate::budgets::Budgets;
 use crate::cloud::Cloud;
+use crate::kubelets::Kubelets;
+use crate::pools::Sandboxes;
 use crate::tally::Tally;
 use crate::workloads::Workloads;
-use crate::{Outcome, Scenario};
+use crate::{Outcome, Scenario, limits};
 
 /// How long a call takes, there and back.
 pub(crate) const LATENCY: Duration = Duration::from_millis(10);
-/// How long a scenario of no stated length goes on after its traces.
-const AFTERMATH: Duration = Duration::from_hours(1);
 /// The cloud here tells of each change itself, so polling would only cost time.
 const NO_POLLING: Duration = Duration::from_hours(24);
 const STEPS_BETWEEN_REPORTS: u64 = 4096;
@@ -29,9 +31,12 @@ pub(crate) struct World {
     pub cloud: Cloud,
     pub workloads: Workloads,
     pub tally: Tally,
-    pub pod_start: Duration,
-    /// Whether the scheduler is about to run.
-    pub is_scheduling: bool,
+    pub kubelets: Kubelets,
+    pub budgets: Budgets,
+    pub autoscalers: Autoscalers,
+    pub sandboxes: Sandboxes,
+    /// Why it cannot go on.
+    failure: Option<Error>,
     engine: Engine,
     agenda: BTreeMap<(Time, u64), Happening>,
     serial: u64,
@@ -39,31 +44,31 @@ pub(crate) struct World {
 
 /// Runs a scenario to its end. `progress` is told from time to time what share of it is over.
 pub fn simulate(scenario: Scenario, progress: &mut dyn FnMut(f64)) -> Result<Outcome, Error> {
-    let length = scenario.length.unwrap_or_else(|| last_work(&scenario).saturating_add(AFTERMATH));
+    let length = limits::length(&scenario)?;
     let mut world = World::new(scenario, length)?;
-    let end = world.start + length;
-    for step in 0_u64.. {
-        if !world.advance(end) {
-            break;
-        }
-        if step % STEPS_BETWEEN_REPORTS == 0 {
+    let (end, mut steps) = (world.start + length, 0);
+    while world.failure.is_none() && world.advance(end) {
+        if steps % STEPS_BETWEEN_REPORTS == 0 {
             progress(world.elapsed().div_duration_f64(length));
         }
+        steps += 1;
     }
+    world.check()?;
     world.move_to(end);
-    Ok(world.outcome())
-}
-
-fn last_work(scenario: &Scenario) -> Duration {
-    let tasks = scenario.tasks.iter().map(|it| it.arrives.saturating_add(it.runs_for));
-    let claims = scenario.claims.iter().map(|it| it.arrives.saturating_add(it.held_for));
-    let loads = scenario.loads.iter().flat_map(|it| &it.points).map(|(at, _)| *at);
-    tasks.chain(claims).chain(loads).max().unwrap_or_default()
+    Ok(world.outcome(steps))
 }
 
 impl World {
+    /// Everything is sorted first, so that the order of the input has no bearing.
     fn new(scenario: Scenario, length: Duration) -> Result<Self, Error> {
-        let Scenario { start, mut settings, groups, pod_start, objects, tasks, .. } = scenario;
+        let Scenario { start, mut settings, mut groups, mut objects, mut tasks, .. } = scenario;
+        groups.sort_by(|a, b| a.spec.id.cmp(&b.spec.id));
+        objects.sort_by_cached_key(Object::identity);
+        tasks.sort_by_cached_key(|task| (task.arrives, task.pod.key()));
+        let jobs = objects.iter().map(Object::identity).filter(|(kind, _)| *kind == Kind::Job);
+        let jobs = jobs.map(|(_, key)| key).chain(tasks.iter().map(|task| task.pod.key()));
+        limits::check_unique("Jobs or pods of traces", jobs)?;
+
         settings.groups = groups.iter().map(|group| group.spec.clone()).collect();
         (settings.dry_run, settings.discovers) = (false, false);
         settings.upkeep.scan_interval = NO_POLLING;
@@ -71,24 +76,41 @@ impl World {
             now: start,
             start,
             cluster: Cluster::default(),
-            cloud: Cloud::new(groups, &settings),
+            cloud: Cloud::new(groups, &settings)?,
             workloads: Workloads::default(),
             tally: Tally::over(length),
-            pod_start,
-            is_scheduling: false,
+            kubelets: Kubelets::new(scenario.pod_start),
+            budgets: Budgets::default(),
+            autoscalers: Autoscalers::default(),
+            sandboxes: Sandboxes::default(),
+            failure: None,
             engine: Engine::new(settings, None, start).map_err(Error::failed)?,
             agenda: BTreeMap::new(),
             serial: 0,
         };
-        world.tell(Event::Priorities(None));
+        world.tell(Event::Priorities(scenario.priorities.map(Ok)));
         world.tell(Event::Pauses(Some(Vec::new())));
         Kind::ALL.into_iter().for_each(|kind| world.tell(Event::Sight(kind, Sight::Live)));
         objects.into_iter().for_each(|object| world.install(object));
+        world.check()?;
+        world.follow_budgets(scenario.budget_specs)?;
+        world.start_autoscalers(scenario.autoscalers, &scenario.loads, &scenario.defaults)?;
+        world.start_pools(scenario.templates, scenario.pools, scenario.plans)?;
+        world.expect_claims(scenario.claims)?;
         world.boot_initial_machines();
         for task in tasks {
             world.after(task.arrives, move |world| world.begin_task(task));
         }
         Ok(world)
+    }
+
+    /// Ends the run after the step in hand.
+    pub fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+    }
+
+    fn check(&mut self) -> Result<(), Error> {
+        self.failure.take().map_or(Ok(()), Err)
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -102,7 +124,11 @@ impl World {
     }
 
     pub fn after(&mut self, delay: Duration, happening: impl FnOnce(&mut Self) + 'static) {
-        let place = (self.now + delay, self.next_serial());
+        self.at(self.now + delay, happening);
+    }
+
+    pub fn at(&mut self, time: Time, happening: impl FnOnce(&mut Self) + 'static) {
+        let place = (time, self.next_serial());
         self.agenda.insert(place, Box::new(happening));
     }
 
@@ -138,12 +164,13 @@ impl World {
 
     /// Stores an object, and shows it to those who watch.
     pub fn put(&mut self, object: Object) {
-        let change = self.cluster.apply(object.clone());
-        if change == Change::None {
-            return;
-        }
-        if let (Change::Pod { before, .. }, Object::Pod(pod)) = (&change, &object) {
-            self.count_pod(before.as_ref(), Some(pod));
+        match (self.cluster.apply(object.clone()), &object) {
+            (Change::None, _) => return,
+            (Change::Pod { before, .. }, Object::Pod(pod)) => {
+                self.show_pod(before.as_ref(), Some(pod))
+            }
+            (Change::Node { name, .. }, _) => self.show_host(&name),
+            _ => {}
         }
         self.tell(Event::Applied(object));
     }
@@ -151,32 +178,23 @@ impl World {
     pub fn delete(&mut self, kind: Kind, key: &Key) {
         match self.cluster.remove(kind, key) {
             Change::None => return,
-            Change::Pod { before, .. } => self.count_pod(before.as_ref(), None),
-            _ => {}
+            Change::Pod { before, .. } => self.show_pod(before.as_ref(), None),
+            Change::Node { name, .. } => self.show_host(&name),
+            Change::Other(_) => {}
         }
         self.tell(Event::Deleted(kind, key.clone()));
     }
 
-    fn count_pod(&mut self, before: Option<&Pod>, after: Option<&Pod>) {
-        let level = &mut self.tally.level;
-        for (pod, sign) in [(before, -1), (after, 1)] {
-            let Some(pod) = pod else { continue };
-            if pod.node.is_some() {
-                level.requested_cores += sign as f64 * pod.shape.requests.cpu as f64 / 1000.0;
-            }
-            let count =
-                if pod.node.is_some() { &mut level.running_pods } else { &mut level.waiting_pods };
-            *count = count.saturating_add_signed(if pod.is_fixture() { 0 } else { sign });
-        }
-        // A pod that is deleted while it waits has waited too.
-        if let Some(waited) =
-            before.filter(|it| it.node.is_none() && after.is_none_or(|it| it.node.is_some()))
-        {
-            self.tally.waits.push(self.now.since(waited.created).as_secs_f64());
+    fn show_pod(&mut self, before: Option<&Pod>, after: Option<&Pod>) {
+        self.tally.count_pod(before, after, self.now);
+        if let Some(pod) = after.or(before) {
+            self.stir_budgets(pod);
+            self.stir_autoscaler(pod);
+            self.show_runner(pod, after.is_none());
         }
     }
 
-    fn outcome(mut self) -> Outcome {
+    fn outcome(mut self, steps: u64) -> Outcome {
         let waiting = self.cluster.unbound_pods().map(|(_, pod)| self.now.since(pod.created));
         self.tally.waits.extend(waiting.map(|waited| waited.as_secs_f64()));
         let (groups, overview) = (self.cloud.outcomes(self.now), self.engine.overview(self.now));
@@ -192,7 +210,9 @@ impl World {
             unplaced_reason: longest
                 .map(|pod| format!("{}/{}: {}", pod.namespace, pod.name, pod.reason)),
             evictions: self.tally.evictions,
-            claims: None,
+            autoscalers: self.autoscalers.outcomes(self.now),
+            claims: self.sandboxes.claims.outcome(self.now),
+            steps,
             timeline: self.tally.timeline,
         }
     }
