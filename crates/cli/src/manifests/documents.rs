@@ -10,6 +10,8 @@ use crate::text::last_line;
 /// Web pages put it where a space belongs.
 pub const NO_BREAK_SPACE: char = '\u{a0}';
 
+pub const UNKNOWN_ALIAS: &str = "this alias has no anchor above it";
+
 /// As deep as the JSON reader goes.
 pub const DEEPEST: usize = 128;
 /// What aliases may add to a file, beyond one value and one byte for each byte that it has.
@@ -124,6 +126,9 @@ fn explain(language: &str, message: &str, text: &str, line: usize) -> String {
     // The parser's own words would quote the value, which may be a password.
     if ["not a finite number", "number out of range"].iter().any(|it| message.contains(it)) {
         return "this reads as a number that is out of range; put it in quotes".to_owned();
+    }
+    if message.contains("reference to unknown value") {
+        return format!("{UNKNOWN_ALIAS}; add one, or put the value in quotes");
     }
     let before = |back| text.lines().nth(line.saturating_sub(back)).unwrap_or_default();
     let (line, previous) = (before(1), before(2));

@@ -45,6 +45,10 @@ pub(super) enum Source {
 }
 
 impl Inputs {
+    pub fn of(path: PathBuf) -> Self {
+        Self { paths: vec![path], recursive: false }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.paths.is_empty()
     }

@@ -24,7 +24,7 @@ use self::cutter::{Cutter, Part, Piece};
 use self::lists::Unpacker;
 use self::window::Window;
 use super::Inputs;
-use super::documents::{self, Document};
+use super::documents::{self, Document, UNKNOWN_ALIAS};
 use crate::failure::Failure;
 
 /// A list is cut at the first item that begins after so much text.
@@ -118,10 +118,12 @@ fn parse(piece: Piece) -> Result<Parsed, Problem> {
     match documents::split(&piece.text) {
         Ok(documents) => Ok(Parsed { piece, documents }),
         Err(error) => {
-            let is_cut_off = piece.part != Part::Whole && error.problem.contains("alias");
-            let hint =
-                "; in a list of over 1 MiB, an alias must be in the item that has its anchor";
-            let cause = error.problem + if is_cut_off { hint } else { "" };
+            let cause = if piece.part != Part::Whole && error.problem.starts_with(UNKNOWN_ALIAS) {
+                "in a list of over 1 MiB, an alias must be in the item that has its anchor; write \
+                 the value out, or put it in quotes if it is text"
+            } else {
+                &error.problem
+            };
             Err(Problem::new(piece.line_in_file(error.line), cause))
         }
     }
