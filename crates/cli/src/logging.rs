@@ -1,10 +1,12 @@
 //! Logs, as text or JSON on standard error.
 
-use std::io::{IsTerminal, stderr};
+use std::io::stderr;
 
 use tracing::{Level, Metadata};
 use tracing_subscriber::filter::{Targets, filter_fn};
 use tracing_subscriber::prelude::*;
+
+use crate::print::Style;
 
 /// Cluster Autoscaler's manifests pass `--v=4` as a matter of course.
 const DEBUG_FROM: u32 = 5;
@@ -25,7 +27,9 @@ pub struct Logging {
 impl Logging {
     pub fn start(self) {
         let lines = tracing_subscriber::fmt::layer().with_writer(stderr).with_target(false);
-        let wants_colour = stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        // Its complaint about a closed pipe would go to the same pipe, and panic.
+        let lines = lines.log_internal_errors(false);
+        let wants_colour = Style::of(&stderr()).has_colour();
         let lines = match self.format {
             Format::Text => lines.with_ansi(wants_colour).boxed(),
             Format::Json => lines.with_ansi(false).json().flatten_event(true).boxed(),

@@ -5,12 +5,13 @@
 //!                         +--> operate (pause, resume, cleanup) --> controller --> text or JSON
 //!                         +--> inquiry: picture --> study --> engine --> text or JSON
 //!                         +--> keys --> server --> text or JSON
-//!                         +--> offline (crds, migrate, render), with manifests --> print
+//!                         +--> offline (crds, migrate, render, simulate), with manifests --> print
 //! ```
 
 mod cloud;
 mod command;
 mod completions;
+mod explain;
 mod failure;
 mod flags;
 mod groups;
@@ -31,6 +32,8 @@ mod program;
 mod render;
 mod report;
 mod run;
+mod simulate;
+mod snapshot;
 mod study;
 mod suggest;
 mod text;

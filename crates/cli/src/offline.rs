@@ -2,10 +2,12 @@
 
 use clap::Subcommand;
 
+use crate::completions::Completions;
 use crate::failure::Failure;
 use crate::migrate::Migrate;
 use crate::print::{self, ObjectFormat};
 use crate::render::Render;
+use crate::simulate::Simulate;
 
 #[derive(Debug, Subcommand)]
 pub enum Offline {
@@ -19,6 +21,10 @@ pub enum Offline {
     Migrate(Migrate),
     /// Prints applications' final manifests, with plans, add-on templates and credentials applied
     Render(Render),
+    /// Replays traces in virtual time, and compares the cost and the waits under several settings
+    Simulate(Simulate),
+    /// Prints a script that completes commands and flags in a shell
+    Completions(Completions),
 }
 
 impl Offline {
@@ -27,6 +33,8 @@ impl Offline {
             Self::Crds { output } => print::objects(&bellows_api::crds(), output),
             Self::Migrate(migrate) => migrate.run(),
             Self::Render(render) => render.run(),
+            Self::Simulate(simulate) => simulate.run(),
+            Self::Completions(completions) => completions.run(),
         }
     }
 }

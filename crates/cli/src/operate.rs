@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::command::{Operation, Output};
 use crate::failure::Failure;
-use crate::print;
+use crate::{print, program};
 
 pub async fn operate(operation: Operation, now: Time) -> Result<(), Failure> {
     let answer = match operation {
@@ -36,25 +36,28 @@ pub async fn operate(operation: Operation, now: Time) -> Result<(), Failure> {
         .map_err(|error| Failure::failed(format!("done, but cannot print the result: {error}")))
 }
 
+fn end(pause: &Pause) -> Option<String> {
+    pause.until.map(|until| format!("{:.0}", until.timestamp()))
+}
+
+pub fn show_pause(pause: &Pause) -> String {
+    let what = if pause.scale_down_only { "Scale-down" } else { "Scaling" };
+    let whose = pause.group.as_ref().map_or("all groups".to_owned(), |id| format!("group {id}"));
+    let end = end(pause).unwrap_or_else(|| program::in_hints("`bellows resume`"));
+    format!("{what} of {whose} is paused until {end}.")
+}
+
 fn show_pauses(pauses: &[Pause], output: Output) -> String {
-    let end = |pause: &Pause| pause.until.map(|until| format!("{:.0}", until.timestamp()));
     let as_json = |pause: &Pause| {
         let group = pause.group.as_deref();
         json!({"group": group, "scaleDownOnly": pause.scale_down_only, "until": end(pause)})
-    };
-    let as_text = |pause: &Pause| {
-        let what = if pause.scale_down_only { "Scale-down" } else { "Scaling" };
-        let whose =
-            pause.group.as_ref().map_or("all groups".to_owned(), |id| format!("group {id}"));
-        let end = end(pause).unwrap_or_else(|| "`bellows resume`".to_owned());
-        format!("{what} of {whose} is paused until {end}.")
     };
     match output {
         Output::Json => {
             json!({"pauses": pauses.iter().map(as_json).collect::<Vec<_>>()}).to_string()
         }
         Output::Text if pauses.is_empty() => "Nothing is paused.".to_owned(),
-        Output::Text => pauses.iter().map(as_text).collect::<Vec<_>>().join("\n"),
+        Output::Text => pauses.iter().map(show_pause).collect::<Vec<_>>().join("\n"),
     }
 }
 

@@ -6,12 +6,15 @@
 //! the report's flags, under the given ones --> settings -------------+
 //! ```
 
+mod admission;
 mod apply;
 mod budgets;
 mod claims;
 mod families;
 mod gaps;
 mod policies;
+mod pools;
+mod wishes;
 mod workloads;
 
 use std::path::Path;
@@ -70,7 +73,7 @@ pub fn engine(
 }
 
 /// The flags that the controller runs with, apart from those that are given anew.
-fn over(
+pub fn over(
     reported: &[String],
     given: &[String],
     notes: &mut Vec<String>,

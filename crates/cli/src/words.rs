@@ -6,7 +6,8 @@ const NAMES_SHOWN: usize = 5;
 
 /// `1 pod`, `2 pods`.
 pub fn counted(count: usize, noun: &str) -> String {
-    if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") }
+    let ending = if noun.ends_with('x') { "es" } else { "s" };
+    if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}{ending}") }
 }
 
 /// The first few names, and how many more there are.

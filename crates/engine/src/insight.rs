@@ -9,6 +9,13 @@ use serde::Serialize;
 
 pub use self::overview::{Fill, GroupView, NodeView, Overview, WaitingPod};
 
+impl crate::Engine {
+    /// The objects that can be asked about.
+    pub fn cluster(&self) -> &bellows_model::Cluster {
+        &self.cluster
+    }
+}
+
 /// The answer to a why.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Explanation {

@@ -86,7 +86,7 @@ pub(crate) enum News {
     Removing { node: Name, cause: Cause, empty: bool },
     Evicting { node: Name },
     NotEvicted(String),
-    Removed { node: Name, empty: bool },
+    Removed { node: Name, empty: bool, price: f64 },
     RemovalUndone(Abort),
     RemovalStuck(String),
     KeepsNode { node: Name, blocker: Blocker },
@@ -258,10 +258,11 @@ impl fmt::Display for Notice {
             }
             News::Evicting { node } => write!(f, "deleting pod for node scale down of {node}"),
             News::NotEvicted(error) => write!(f, "failed to delete pod for ScaleDown: {error}"),
-            News::Removed { node, empty: true } => {
-                write!(f, "Scale-down: empty node {node} removed")
+            News::Removed { node, empty, price } => {
+                let (empty, how) = if *empty { ("empty ", "") } else { ("", " with drain") };
+                write!(f, "Scale-down: {empty}node {node} removed{how}")?;
+                write!(f, ", which saves {price:.3} an hour")
             }
-            News::Removed { node, .. } => write!(f, "Scale-down: node {node} removed with drain"),
             News::RemovalUndone(why) => write!(f, "the node is kept after all: {why}"),
             News::RemovalStuck(why) => {
                 write!(f, "the node stays tainted, and its removal is tried again: {why}")

@@ -304,7 +304,8 @@ impl Engine {
         let gpus =
             self.fleet.groups[removal.group].gpu_kind(self.settings.nodes.gpu_label.as_ref());
         self.out.count(Counter::ScaledDown(reason, gpus), 1);
-        self.out.announce(News::Removed { node: removal.node.clone(), empty: removal.empty });
+        let (node, price) = (removal.node.clone(), self.fleet.groups[removal.group].price());
+        self.out.announce(News::Removed { node, empty: removal.empty, price });
         self.shrink.cooldowns.after_delete(removal.group, &self.settings.scale_down, self.now);
     }
 }
