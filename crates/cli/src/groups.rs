@@ -15,6 +15,7 @@ use bellows_engine::Settings;
 use bellows_model::{Cluster, GroupSpec, KnownGroup, Name};
 
 pub use self::file::read_entries;
+pub use self::members::enlist;
 use crate::failure::Failure;
 use crate::suggest::did_you_mean;
 use crate::words::{counted, some_of};
@@ -39,7 +40,7 @@ pub fn find(
     let (mut groups, price_source) = match file {
         Some(path) => {
             let entries = read_entries(path)?;
-            let groups = members::enlist(&entries, cluster, reported);
+            let groups = enlist(&entries, cluster, reported);
             let blame = |problem| Failure::usage(format!("{}: {problem}", path.display()));
             (groups.map_err(blame)?, "--groups")
         }

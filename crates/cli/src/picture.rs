@@ -23,7 +23,7 @@ use crate::manifests::Inputs;
 pub use crate::manifests::stream_objects;
 
 /// The newest format of snapshots that this program reads.
-const SNAPSHOT_FORMAT: u64 = 1;
+pub const SNAPSHOT_FORMAT: u64 = 1;
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 #[derive(Default)]

@@ -22,6 +22,8 @@ pub struct Envelope<'a> {
     spec: Option<&'a RawValue>,
     status: Option<&'a RawValue>,
     data: Option<&'a RawValue>,
+    #[serde(borrow, rename = "binaryData")]
+    binary_data: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
@@ -86,7 +88,8 @@ impl<'a> Envelope<'a> {
     }
 
     pub fn data_keys(&self) -> impl Iterator<Item = String> {
-        part::<BTreeMap<String, IgnoredAny>>(self.data).into_keys()
+        let keys = |data| part::<BTreeMap<String, IgnoredAny>>(data).into_keys();
+        keys(self.data).chain(keys(self.binary_data))
     }
 
     pub fn newest_time(&self) -> Option<Time> {

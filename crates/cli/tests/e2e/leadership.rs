@@ -75,7 +75,7 @@ async fn a_clean_shutdown_leaves_only_word_of_the_machine_that_is_starting() {
 }
 
 #[tokio::test]
-async fn a_clean_shutdown_at_rest_deletes_the_status() {
+async fn a_clean_shutdown_with_nothing_decided_deletes_the_status() {
     let stage = stage([workers()]).await;
     let mut bellows = stage.bellows(&[]).await;
     eventually("the status is written", async || !status(&stage).await.is_null()).await;
