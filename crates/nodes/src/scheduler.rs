@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use bellows_model::{Cluster, Node, NodeId, Pod, PodId, Resources, TaintEffect, keys};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::sim::{Guest, HostId, Sim};
 
@@ -27,7 +27,13 @@ pub fn schedule(cluster: &Cluster, pods: &[PodId]) -> Vec<(PodId, Option<NodeId>
     });
     let mut siblings = Siblings::default();
     let mut placements = Vec::new();
+    // Room only shrinks here, so a crowd of like pods that fit nowhere is tried once.
+    let mut hopeless = FxHashSet::default();
     for guest in guests {
+        if hopeless.contains(&guest.class) {
+            placements.push((guest.id, None));
+            continue;
+        }
         let nominated = guest.pod.nominated_node.as_ref().and_then(|it| cluster.node_named(it));
         let nominated = nominated.and_then(|(id, _)| sim.host_of(id));
         let host = nominated.filter(|host| sim.fits(guest.class, *host)).or_else(|| {
@@ -39,6 +45,8 @@ pub fn schedule(cluster: &Cluster, pods: &[PodId]) -> Vec<(PodId, Option<NodeId>
             *siblings.of(cluster, &sim, guest.pod).entry(host).or_default() += 1;
             free[host] -= &guest.pod.shape.requests;
             sim.place(guest, host);
+        } else if guest.pod.shape.affinity.is_empty() && guest.pod.shape.spread.is_empty() {
+            hopeless.insert(guest.class);
         }
         placements.push((guest.id, host.and_then(|host| sim.host(host).node_id)));
     }
@@ -118,4 +126,70 @@ fn room_score(node: &Node, free: &Resources, requests: &Resources) -> f64 {
     };
     let (cpu, memory) = (left(|it| it.cpu), left(|it| it.memory));
     (cpu + memory) / 2.0 + 1.0 - (cpu - memory).abs() / 2.0
+}
+
+#[cfg(test)]
+mod tests {
+    use bellows_model::Taint;
+
+    use super::*;
+    use crate::fixtures::{Fixture, cluster, node, pod};
+
+    /// The node of each waiting pod, or "", in the order in which the pods were added.
+    fn nodes_of(fixture: &Fixture) -> Vec<&str> {
+        let pods: Vec<PodId> = fixture.wants.iter().map(|want| want.pod).collect();
+        let placed: FxHashMap<_, _> = schedule(&fixture.cluster, &pods).into_iter().collect();
+        pods.iter().map(|pod| placed[pod].map_or("", |node| &**fixture.node_name(node))).collect()
+    }
+
+    fn two_nodes() -> Fixture {
+        cluster().node(node("a")).node(node("b"))
+    }
+
+    #[test]
+    fn a_pod_goes_to_the_emptiest_node() {
+        for (busy, empty) in [("a", "b"), ("b", "a")] {
+            let fixture = two_nodes().running(busy, pod().unowned().cores(1));
+            assert_eq!(nodes_of(&fixture.pending(pod().cores(1))), [empty]);
+        }
+    }
+
+    #[test]
+    fn a_replica_avoids_its_siblings_even_on_the_emptier_node() {
+        let fixture = two_nodes().running("a", pod().unowned().millicores(400));
+        assert_eq!(nodes_of(&fixture.pending_many(2, pod().millicores(10))), ["b", "a"]);
+    }
+
+    #[test]
+    fn replicas_spread_over_zones_before_nodes() {
+        let fixture = cluster().node(node("a").zone("west")).node(node("b").zone("east"));
+        let fixture = fixture.node(node("c").zone("east")).running("b", pod());
+        assert_eq!(nodes_of(&fixture.pending(pod())), ["a"]);
+    }
+
+    #[test]
+    fn a_softly_tainted_node_is_the_last_resort() {
+        let taint = Taint { effect: TaintEffect::PreferNoSchedule, ..Taint::no_schedule("soft") };
+        let fixture = cluster().node(node("a")).node(node("b").with(|it| it.taints.push(taint)));
+        assert_eq!(nodes_of(&fixture.pending_many(5, pod().cores(2))), ["a", "a", "b", "b", ""]);
+    }
+
+    #[test]
+    fn a_nominated_pod_has_its_node_before_older_pods() {
+        let nominated = pod().cores(3).with(|it| it.nominated_node = Some("a".into()));
+        let fixture = two_nodes().running("a", pod().cores(1)).pending_many(2, pod().cores(3));
+        assert_eq!(nodes_of(&fixture.pending(nominated)), ["b", "", "a"]);
+    }
+
+    #[test]
+    fn the_higher_priority_gets_the_last_room() {
+        let fixture = cluster().node(node("a")).pending(pod().cores(3));
+        assert_eq!(nodes_of(&fixture.pending(pod().cores(3).priority(1))), ["", "a"]);
+    }
+
+    #[test]
+    fn a_pod_that_fits_nowhere_holds_up_no_smaller_one() {
+        let fixture = cluster().node(node("a")).pending_many(2, pod().cores(5));
+        assert_eq!(nodes_of(&fixture.pending(pod().cores(1))), ["", "", "a"]);
+    }
 }

@@ -14,12 +14,12 @@ impl World {
 
     fn carry_out(&mut self, effect: Effect) {
         let answer = match effect {
-            Effect::List { group } => return self.list(&group),
+            // The cloud here tells of each change itself, and an engine that awaits an answer does
+            // not ask again. So polling costs nothing.
+            Effect::List { .. } => return,
+            Effect::Describe { group } if !self.cloud.is_first_question(&group) => return,
             Effect::Describe { group } => {
-                // No group changes here, and the engine does not ask again while it awaits an answer.
-                if !self.cloud.is_first_question(&group) {
-                    return;
-                }
+                self.announce(&group);
                 Event::Described { result: self.cloud.describe(&group), group }
             }
             Effect::Save(_) => Event::Saved(Ok(())),

@@ -35,6 +35,7 @@ struct Driver {
     target: (Kind, Key),
     pods_owner: Name,
     selector: String,
+    max_replicas: u32,
     requests: Arc<Requests>,
     /// One for each metric; none for a Cron.
     gauges: Vec<Option<Gauge>>,
@@ -158,7 +159,10 @@ impl World {
         driver.last.scale.replicas = replicas;
         driver.outcome.peak_replicas = driver.outcome.peak_replicas.max(replicas);
 
-        let highest = forecast.as_ref().and_then(|it| it.steps.last()).map_or(replicas, |it| it.1);
+        // An absurd climb is refused at its foot.
+        let needed = driver.gauges.iter().flatten().map(|it| it.pods_needed(now.since(start)));
+        let foreseen = forecast.iter().flat_map(|it| &it.steps).map(|(_, replicas)| *replicas);
+        let highest = needed.chain(foreseen).fold(replicas, u32::max).min(driver.max_replicas);
         if let Err(error) = limits::PODS.check(highest as usize, &driver.outcome.target) {
             return self.fail(error);
         }
@@ -189,7 +193,9 @@ impl World {
             at: self.now,
             scale: Scale { replicas, running, selector: driver.selector.clone() },
             answers: gauges.clone().map(answer).collect(),
-            is_over_target: gauges.flatten().any(|it| it.is_over_target(elapsed, ready.len())),
+            // At the very start not even the first pods exist.
+            is_over_target: !elapsed.is_zero()
+                && gauges.flatten().any(|it| it.is_over_target(elapsed, ready.len())),
             pods,
         }
     }

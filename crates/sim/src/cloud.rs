@@ -99,7 +99,16 @@ impl Machine {
 }
 
 impl World {
-    pub fn list(&mut self, group: &Name) {
+    /// Lists a group for the engine. Machines that change together share one listing.
+    pub fn announce(&mut self, id: &Name) {
+        let Some(group) = self.cloud.0.get_mut(id) else { return };
+        if !std::mem::replace(&mut group.is_listing_due, true) {
+            let id = id.clone();
+            self.after(Duration::ZERO, move |world| world.list(&id));
+        }
+    }
+
+    fn list(&mut self, group: &Name) {
         let Some(listed) = self.cloud.0.get_mut(group) else { return };
         listed.is_listing_due = false;
         let instances = listed
@@ -159,6 +168,7 @@ impl World {
         group.outcome.machine_hours += machine.hours_until(self.now);
         group.billed -= u32::from(machine.billed_from.is_some());
         self.count_machines();
+        self.announce(id);
         if let Some((node, _)) = self.cluster.node_named(name) {
             let pods: Vec<Key> = self.cluster.pods_on(node).map(|(_, pod)| pod.key()).collect();
             pods.iter().for_each(|pod| self.remove_pod(pod));
@@ -175,17 +185,14 @@ impl World {
             Machine { state: InstanceState::Creating, billed_from: is_billed.then_some(self.now) };
         group.machines.insert(name.clone(), machine);
         self.count_machines();
+        self.announce(id);
         Some(name)
     }
 
     /// Gives `None` for a machine that was released meanwhile.
     fn set_state(&mut self, group: &Name, name: &Name, state: InstanceState) -> Option<()> {
         self.cloud.0.get_mut(group)?.machines.get_mut(name)?.state = state;
-        // Machines that change together share one listing.
-        if !std::mem::replace(&mut self.cloud.0.get_mut(group)?.is_listing_due, true) {
-            let group = group.clone();
-            self.after(Duration::ZERO, move |world| world.list(&group));
-        }
+        self.announce(group);
         Some(())
     }
 

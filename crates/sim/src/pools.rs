@@ -10,6 +10,7 @@ mod runners;
 mod store;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use bellows_api::apps::ResourcePlan;
 use bellows_api::osgym::{Pool, Template};
@@ -22,6 +23,11 @@ use self::claims::Claims;
 use crate::limits;
 use crate::scenario::key_of;
 use crate::world::{LATENCY, World};
+
+/// How long a change that starts nothing may wait for a plan, each of which reads every sandbox.
+const LEISURE: Duration = Duration::from_secs(5);
+/// Pools hand out only so many jobs at a time, so after this many there may be more.
+const MANY_JOBS: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Sandboxes {
@@ -68,6 +74,7 @@ impl World {
         for (key, pool) in pools {
             self.create(&key, Seen::Pool(Pool { status: Default::default(), ..pool }.into()));
         }
+        self.stir_pools();
         Ok(())
     }
 
@@ -83,6 +90,12 @@ impl World {
 
     fn stir_pools(&mut self) {
         self.plan_pools_by(self.now + LATENCY);
+    }
+
+    /// For a change that starts nothing, and can share a later plan unless a claim waits.
+    fn nudge_pools(&mut self) {
+        let delay = if self.sandboxes.claims.are_waiting() { LATENCY } else { LEISURE };
+        self.plan_pools_by(self.now + delay);
     }
 
     fn plan_pools_by(&mut self, due: Time) {
@@ -108,7 +121,10 @@ impl World {
             let sender = Key::new(pool.namespace, format!("pool {}", pool.name));
             self.tell(Event::Forecast(sender, forecast));
         }
-        plan.jobs.into_iter().for_each(|job| self.do_job(&job));
+        plan.jobs.iter().for_each(|job| self.do_job(job));
+        if plan.jobs.len() >= MANY_JOBS {
+            self.stir_pools();
+        }
         if let Some(due) = self.sandboxes.pools.due() {
             self.plan_pools_by(due.max(self.now + LATENCY));
         }
@@ -125,7 +141,7 @@ impl World {
             _ => {}
         }
         self.sandboxes.pools.answer(job, failure.as_ref(), self.now);
-        self.stir_pools();
+        self.nudge_pools();
     }
 
     /// No watch lags here, so a version that has the right UID is the current one.

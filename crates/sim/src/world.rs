@@ -17,8 +17,8 @@ use crate::{Outcome, Scenario, limits};
 
 /// How long a call takes, there and back.
 pub(crate) const LATENCY: Duration = Duration::from_millis(10);
-/// The cloud here tells of each change itself, so polling would only cost time.
-const NO_POLLING: Duration = Duration::from_hours(24);
+/// The scheduler spreads the first pods over the first nodes before the engine can steer them.
+const HEAD_START: Duration = Duration::from_millis(200);
 const STEPS_BETWEEN_REPORTS: u64 = 4096;
 
 type Happening = Box<dyn FnOnce(&mut World)>;
@@ -39,6 +39,8 @@ pub(crate) struct World {
     failure: Option<Error>,
     engine: Engine,
     agenda: BTreeMap<(Time, u64), Happening>,
+    /// Keeps the happenings of one instant in order.
+    appointments: u64,
     serial: u64,
 }
 
@@ -71,7 +73,6 @@ impl World {
 
         settings.groups = groups.iter().map(|group| group.spec.clone()).collect();
         (settings.dry_run, settings.discovers) = (false, false);
-        settings.upkeep.scan_interval = NO_POLLING;
         let mut world = Self {
             now: start,
             start,
@@ -86,9 +87,12 @@ impl World {
             failure: None,
             engine: Engine::new(settings, None, start).map_err(Error::failed)?,
             agenda: BTreeMap::new(),
+            appointments: 0,
             serial: 0,
         };
-        world.tell(Event::Priorities(scenario.priorities.map(Ok)));
+        // The engine plans nothing until it has these.
+        let priorities = Event::Priorities(scenario.priorities.map(Ok));
+        world.after(HEAD_START, |world| world.tell(priorities));
         world.tell(Event::Pauses(Some(Vec::new())));
         Kind::ALL.into_iter().for_each(|kind| world.tell(Event::Sight(kind, Sight::Live)));
         objects.into_iter().for_each(|object| world.install(object));
@@ -128,8 +132,8 @@ impl World {
     }
 
     pub fn at(&mut self, time: Time, happening: impl FnOnce(&mut Self) + 'static) {
-        let place = (time, self.next_serial());
-        self.agenda.insert(place, Box::new(happening));
+        self.appointments += 1;
+        self.agenda.insert((time, self.appointments), Box::new(happening));
     }
 
     pub fn tell(&mut self, event: Event) {

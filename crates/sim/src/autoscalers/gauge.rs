@@ -127,6 +127,12 @@ impl Gauge {
         self.total(elapsed) as f64 > each * ready_pods as f64 + total
     }
 
+    /// About how many pods its load needs, where the target is one for each pod.
+    pub fn pods_needed(&self, elapsed: Duration) -> u32 {
+        let (each, _) = self.threshold;
+        if each > 0.0 { (self.total(elapsed) as f64 / each) as u32 } else { 0 }
+    }
+
     pub fn answer(&self, elapsed: Duration, ready: &[&Name], now: Time) -> Answer {
         let total = self.total(elapsed);
         let share = total / ready.len().max(1) as i64;

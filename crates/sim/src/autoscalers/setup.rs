@@ -99,6 +99,7 @@ impl World {
             target: (kind, target_key),
             pods_owner: pods_owner(target),
             selector,
+            max_replicas: spec.max_replicas,
             requests: requests(&gauges, &pod.shape.requests).into(),
             gauges,
             last: Reading { at: self.start, scale, ..Reading::default() },

@@ -21,6 +21,10 @@ pub(crate) struct Claims {
 }
 
 impl Claims {
+    pub(super) fn are_waiting(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     pub(super) fn note_served(&mut self, served: &Served) {
         self.count(|it| it.warm_hits += usize::from(served.is_warm));
     }

@@ -96,7 +96,12 @@ impl World {
             return;
         }
         let key = pod.key();
-        self.stir_pools();
+        let has_just_started = pod.ready && pod.safe_to_evict != SafeToEvict::No;
+        if is_gone || has_just_started || pod.deleted.is_some() {
+            self.stir_pools();
+        } else {
+            self.nudge_pools();
+        }
         if is_gone {
             self.sandboxes.pools.remove(Kind::Pod, &key);
             if instance_uid(pod).is_some() {

@@ -74,8 +74,11 @@ impl World {
             metadata.resource_version = self.next_serial().to_string();
         }
         self.sandboxes.pools.apply(&key.namespace, object.clone(), self.now);
+        match &object {
+            Seen::Sandbox(it) if it.status.phase != Some(SandboxPhase::Ready) => self.stir_pools(),
+            _ => self.nudge_pools(),
+        }
         self.sandboxes.objects.insert((object.identity().0, key.clone()), object);
-        self.stir_pools();
     }
 
     fn take(&mut self, kind: Kind, key: &Key) -> Result<Seen, Failure> {
