@@ -83,8 +83,9 @@ struct Question<'a> {
 
 impl Explain {
     pub async fn run(&self, now: Time) -> Result<(), Failure> {
-        let (topic, name) = subject::read(&self.subject, self.name.as_deref())?;
+        // A mistyped flag is told first, since it may have taken the next word for its value.
         flags::settings(&self.controller_flags)?;
+        let (topic, name) = subject::read(&self.subject, self.name.as_deref())?;
         let mut picture = self.picture(topic).await?;
         let now = picture.taken_at().filter(|_| !self.is_live()).unwrap_or(now);
         let report = report::of(&picture)?;

@@ -11,7 +11,11 @@ pub fn did_you_mean<'a>(
     let typed = typed.to_lowercase();
     let likeness = |name: &str| strsim::jaro(&typed, &name.to_lowercase());
     // Jaro's measure tells well whether a name is near at all, and edits tell which is nearest.
-    (known.into_iter().filter(|name| likeness(name) >= LEAST_LIKENESS))
-        .min_by_key(|name| strsim::damerau_levenshtein(&typed, &name.to_lowercase()))
+    let edits = |name: &str| strsim::damerau_levenshtein(&typed, &name.to_lowercase());
+    // It overlooks two swapped letters in a word of three.
+    let is_near =
+        |name: &&str| likeness(name) >= LEAST_LIKENESS || (name.len() == 3 && edits(name) == 1);
+    (known.into_iter().filter(is_near))
+        .min_by_key(|name| edits(name))
         .map(|name| format!("did you mean {prefix}{name}?"))
 }

@@ -2,7 +2,7 @@
 
 use bellows_api::autoscaler::{MetricStatus, PolicyType, SelectPolicy, Status};
 use bellows_api::{Condition, Quantity, Truth};
-use bellows_model::Human;
+use bellows_model::{Human, Resource};
 
 use crate::Rules;
 use crate::amount::decimal;
@@ -70,7 +70,13 @@ impl Rules {
                 return format!("asks for {} in its hours{now}", schedule.replicas);
             }
         };
-        let goal = format!("{}{unit}", decimal(target));
+        let show = |millis: i64| match &metric.source {
+            Source::Resource { name, goal: PodGoal::Average(_), .. } if &**name == "memory" => {
+                Resource::Memory.show(millis / 1000)
+            }
+            _ => decimal(millis),
+        };
+        let goal = format!("{}{unit}", show(target));
         let Some(value) = value else {
             let lack = if status.is_some() { "no reading; its" } else { "no reading yet; its" };
             return format!("has {lack} target is {goal}");
@@ -80,7 +86,7 @@ impl Rules {
             ratio if ratio > 1.0 => "above",
             _ => "below",
         };
-        format!("is at {}{unit}, {side} its target of {goal}", decimal(value))
+        format!("is at {}{unit}, {side} its target of {goal}", show(value))
     }
 
     /// What restrained the last pass, the strongest first.

@@ -156,8 +156,8 @@ fn describe_source(answer: &mut Answer, source: &Source, facts: &Facts) -> Resul
     let (name, short) =
         (&source.name, |it: &str| it.chars().take(DIGITS_SHOWN).collect::<String>());
     let mut words = vec![match source.link {
-        Link::Name => "is named".to_owned(),
-        Link::Selector => "picks it by its labels".to_owned(),
+        Link::Name => "is named by the app".to_owned(),
+        Link::Selector => "selects the app by its labels".to_owned(),
         Link::Pin => format!("is pinned at {}", short(&source.digest)),
     }];
     words.extend((!source.active).then(|| "adds nothing now".to_owned()));

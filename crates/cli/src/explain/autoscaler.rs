@@ -1,6 +1,6 @@
 //! Why an Autoscaler or an HPA has chosen its count.
 
-use bellows_api::autoscaler::{Mode, Spec, Status};
+use bellows_api::autoscaler::{Mode, PauseDirection, Spec, Status};
 use bellows_replicas::{Reason, Rules, deciding_metric};
 use serde_json::Value;
 
@@ -34,8 +34,13 @@ pub fn explain(topic: Topic, object: &Value, facts: &Facts) -> Result<Chain, Fai
             if spec.mode == Some(Mode::Shadow) {
                 answer.detail("shadow", "the count is reported, and not written");
             }
-            if let Some(pause) = spec.pause.filter(|it| it.direction.is_none()) {
-                answer.detail("pause", Reason::Paused(pause.replicas).to_string());
+            if let Some(pause) = spec.pause {
+                let words = match pause.direction.unwrap_or_default() {
+                    PauseDirection::Both => Reason::Paused(pause.replicas).to_string(),
+                    PauseDirection::Up => "no replica is added".to_owned(),
+                    PauseDirection::Down => "no replica is removed".to_owned(),
+                };
+                answer.detail("pause", words);
             }
             answer.remedy(facts::start_remedy(object));
             answer

@@ -30,6 +30,10 @@ impl Engine {
         for (_, pod) in self.cluster.pods_on(id).filter(|_| is_kept) {
             if let Some(blocker) = judge.blocker(pod, &budgets) {
                 finding.details.push((pod.key().to_string(), blocker.to_string()));
+                let remedy = remedies::for_blocker(&pod.key(), &blocker);
+                if !finding.remedies.contains(&remedy) {
+                    finding = finding.unless(format!("and also: {remedy}"));
+                }
             }
         }
         Some(finding.about(name))
