@@ -132,6 +132,11 @@ impl Operator {
         self.due
     }
 
+    /// Every app as it was last seen.
+    pub fn apps(&self) -> impl Iterator<Item = (&Key, &BkApp)> {
+        self.seen.apps.iter().map(|(key, app)| (key, &app.object))
+    }
+
     /// Decides what concerns several apps: who takes an edit, and which instances are let go.
     fn survey(&mut self, jobs: &mut Vec<Job>, now: Time) {
         let mut alarm = Alarm::at(now);

@@ -31,6 +31,7 @@ use table::Flag;
 pub struct Run {
     pub options: Options,
     pub api: bellows_server::Options,
+    pub dashboard: bellows_server::DashboardOptions,
     /// `None` to run without node scaling.
     pub provider: Option<String>,
     pub cloud_config: Option<PathBuf>,

@@ -1,7 +1,8 @@
-//! `bellows run`: reads the files that the flags name, and starts the controller and the Fleet API.
+//! `bellows run`: reads the files that the flags name, and starts the controller and its servers.
 
+use bellows_controller::Window;
 use bellows_model::Time;
-use bellows_server::Server;
+use bellows_server::{Keys, Server};
 use tracing::{info, warn};
 
 use crate::cloud;
@@ -10,7 +11,7 @@ use crate::flags::Run;
 
 pub async fn run(flags: Run, now: Time) -> Result<(), Failure> {
     let setup = flags.cloud();
-    let Run { mut options, api, cluster_name, prices, warnings, .. } = flags;
+    let Run { mut options, api, dashboard, cluster_name, prices, warnings, .. } = flags;
     let settings = &mut options.settings;
     settings.seed = now.millis().cast_unsigned();
     warnings.iter().for_each(|warning| warn!("{warning}"));
@@ -30,10 +31,24 @@ pub async fn run(flags: Run, now: Time) -> Result<(), Failure> {
         groups = settings.groups.len(),
         "Bellows is starting"
     );
-    if api.address.is_none() {
-        return Ok(bellows_controller::run(options, cloud).await?);
+    let window = Window::new(&options);
+    let (mut api_server, mut dashboard_server) = (None, None);
+    if api.address.is_some() {
+        let client = bellows_controller::client(&options.connection).await?;
+        api_server = Some(Server::bind(api, client, &options.namespace)?);
     }
-    let client = bellows_controller::client(&options.connection).await?;
-    let server = Server::bind(api, client, &options.namespace)?;
-    Ok(server.serve_during(bellows_controller::run(options, cloud)).await?)
+    if dashboard.address.is_some() {
+        let client = bellows_controller::client(&options.connection).await?;
+        let (keys, window) = (Keys::new(client, &options.namespace)?, window.clone());
+        dashboard_server = Some(Server::bind_dashboard(dashboard, keys, move || window.rows())?);
+    }
+    let controller = Box::pin(bellows_controller::run(options, cloud, window));
+    Ok(serving(api_server, serving(dashboard_server, controller)).await?)
+}
+
+async fn serving<T>(server: Option<Server>, work: impl Future<Output = T>) -> T {
+    match server {
+        Some(server) => server.serve_during(work).await,
+        None => work.await,
+    }
 }

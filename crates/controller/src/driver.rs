@@ -12,6 +12,7 @@ use crate::calls::Dispatcher;
 use crate::clock::Clock;
 use crate::inbox::Input;
 use crate::report::Board;
+use crate::window::Pace;
 
 /// The most inputs that are taken before a task that is due gets its turn.
 const BATCH: usize = 2048;
@@ -45,6 +46,7 @@ pub fn start(
             board,
             status_period,
             status_due: Instant::now(),
+            overviews: Pace::default(),
             is_running: false,
             is_stopping: false,
         };
@@ -63,6 +65,7 @@ struct Driver {
     board: Arc<Board>,
     status_period: Duration,
     status_due: Instant,
+    overviews: Pace,
     is_running: bool,
     is_stopping: bool,
 }
@@ -83,9 +86,21 @@ impl Driver {
                 next => {
                     let wait = next.map_or(STATUS_PERIOD, |(due, _)| due.since(now));
                     let wake = self.status_due.min(Instant::now() + wait.min(STATUS_PERIOD));
-                    self.wait_for_input(wake).await?;
+                    self.idle(wake, wait).await?;
                 }
             }
+        }
+    }
+
+    /// Waits for input. Only now, with no task due for `free_for`, is the dashboard served.
+    async fn idle(&mut self, until: Instant, free_for: Duration) -> Result<(), Error> {
+        let board = self.board.clone();
+        if self.inputs.is_empty() {
+            self.overviews.offer(&board.lookout, &self.engine, self.clock.now(), free_for);
+        }
+        tokio::select! {
+            taken = self.wait_for_input(until) => taken,
+            () = board.lookout.asked() => Ok(()),
         }
     }
 

@@ -98,9 +98,9 @@ impl Elector {
         })
     }
 
-    /// Returns once this replica leads. Until then `waiting` is told after each try, with the
-    /// trouble if the reason is not just another leader.
-    pub async fn acquire(&mut self, waiting: impl Fn(Option<String>)) {
+    /// Returns once this replica leads. Until then `waiting` is told after each try who leads,
+    /// or what the trouble is.
+    pub async fn acquire(&mut self, waiting: impl Fn(Result<String, String>)) {
         let (mut observation, complaint) = (Observation::default(), Complaint::default());
         let mut leader = None;
         loop {
@@ -108,7 +108,7 @@ impl Elector {
                 Ok(None) => break,
                 Ok(Some(other)) => {
                     complaint.settle();
-                    waiting(None);
+                    waiting(Ok(other.clone()));
                     if leader.as_ref() != Some(&other) {
                         tracing::info!("standing by: {other} holds Lease {}", self.key);
                         leader = Some(other);
@@ -118,7 +118,7 @@ impl Elector {
                 Err(error) => {
                     let trouble = self.describe(&error);
                     complaint.raise(&trouble);
-                    waiting(Some(trouble));
+                    waiting(Err(trouble));
                 }
             }
             sleep(self.election.retry_period).await;

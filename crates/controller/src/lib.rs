@@ -10,6 +10,7 @@
 //! pools: watches of their own --jobs--> sandboxes and claims; --Forecast--> the engine
 //! apps: watches of their own --jobs--> Secrets, hooks and workloads
 //! survey: one list of each kind, for `plan`, `explain` and `snapshot`
+//! window: rows for the dashboard, read while somebody looks
 //! lease --deadline--> the fence that every write and every order must pass
 //! ```
 
@@ -32,6 +33,7 @@ mod shared;
 mod store;
 mod survey;
 mod watch;
+mod window;
 
 #[cfg(test)]
 mod server_tests;
@@ -44,6 +46,7 @@ pub use pauses::{pause, resume};
 pub use report::{Decision, GroupRecord, Publication, REPORT_KEY};
 pub use run::run;
 pub use survey::{Extras, Gaps, Kept, Survey, Take, kind_name};
+pub use window::Window;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -22,7 +22,8 @@ use crate::priorities::{PRIORITY_CONFIG_MAP, PriorityReader};
 use crate::report::{Board, ConfigMaps, Notifier, Publisher, listen, write_statuses};
 use crate::store::{Store, StoreError};
 use crate::watch::{follow_config_map, follow_kinds};
-use crate::{Error, Options, apps, driver, pools, replicas};
+use crate::window::Role;
+use crate::{Error, Options, Window, apps, driver, pools, replicas};
 
 /// How long each of the last steps may take. With the engine's 20 s they fit a pod's usual 30 s.
 const PARTING_DEADLINE: Duration = Duration::from_secs(3);
@@ -31,8 +32,12 @@ const PARTING_DEADLINE: Duration = Duration::from_secs(3);
 type Stop = Shared<BoxFuture<'static, ()>>;
 
 /// Runs until SIGTERM or SIGINT. Without a provider, no node is scaled.
-pub async fn run(options: Options, provider: Option<Arc<dyn Provider>>) -> Result<(), Error> {
-    let board = Arc::new(Board::new(&options));
+pub async fn run(
+    options: Options,
+    provider: Option<Arc<dyn Provider>>,
+    window: Window,
+) -> Result<(), Error> {
+    let board = window.board;
     let stop = stop_signal().map_err(|it| Error::failed(format!("cannot catch signals: {it}")))?;
     let mut listener = JoinSet::new();
     listener.spawn(listen(options.address, board.clone()).await?);
@@ -47,6 +52,7 @@ pub async fn run(options: Options, provider: Option<Arc<dyn Provider>>) -> Resul
         () = stop.clone() => return Ok(()),
     }
 
+    board.lookout.set_role(Role::Leader { scales_nodes: provider.is_some() });
     let (inbox, inputs) = Inbox::new();
     let api = api.behind(fence.clone());
     let leader = Leader { options, api, fence: fence.clone(), board, inbox: inbox.clone(), stop };
@@ -73,9 +79,12 @@ async fn become_leader(
     version.check()?;
     tracing::info!("connected to Kubernetes {}", version.name);
     if let Some(elector) = elector {
-        let waiting = |trouble| match trouble {
-            Some(trouble) => board.set_trouble(trouble),
-            None => board.stand_by(),
+        let waiting = |leader| match leader {
+            Ok(leader) => {
+                board.stand_by();
+                board.lookout.set_role(Role::Standby { leader });
+            }
+            Err(trouble) => board.set_trouble(trouble),
         };
         elector.acquire(waiting).await;
     }

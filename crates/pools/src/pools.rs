@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bellows_api::apps::ResourcePlan;
-use bellows_api::osgym::ClaimPhase;
+use bellows_api::osgym::{Claim, ClaimPhase};
 use bellows_model::{Forecast, Host, Key, Name, Time};
 
 use crate::manifests::{Network, Shield};
@@ -223,6 +223,13 @@ impl Pools {
         self.spaces.iter().flat_map(|(namespace, space)| {
             let pools = space.memory.pools.iter();
             pools.map(|(name, pool)| (Key::new(namespace.clone(), name.clone()), pool.gauges))
+        })
+    }
+
+    /// Every claim as it was last seen, with its namespace.
+    pub fn claims(&self) -> impl Iterator<Item = (&Name, &Claim)> + Clone {
+        self.spaces.iter().flat_map(|(namespace, space)| {
+            space.objects.claims.values().map(move |claim| (namespace, &**claim))
         })
     }
 

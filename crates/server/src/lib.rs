@@ -1,4 +1,5 @@
-//! The Fleet API and its service proxy. Any replica serves it: all that lasts is in Kubernetes.
+//! The Fleet API, its service proxy and the dashboard. Any replica serves the API: all that lasts
+//! is in Kubernetes.
 //!
 //! ```text
 //! listen --> route --> keys: who calls? --> namespaces: is it theirs?
@@ -10,6 +11,7 @@
 mod admission;
 mod body;
 mod cluster;
+mod dashboard;
 mod fleet;
 mod keys;
 mod limits;
@@ -31,6 +33,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use admission::Privilege;
 pub use bellows_model::Error;
+pub use dashboard::DashboardOptions;
 pub use keys::{Key, Keys, NewKey, Scoped};
 pub use listen::Server;
 pub use options::{Limits, Options};

@@ -5,12 +5,16 @@ mod stall;
 use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
+use axum::extract::Request;
+use axum::response::Response;
 use futures::FutureExt;
+use futures::future::BoxFuture;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -39,31 +43,53 @@ const LARGEST_BUFFER: usize = 64 * 1024;
 /// With the controller's own parting, this fits a pod's usual 30 s.
 const DRAIN_DEADLINE: Duration = Duration::from_secs(4);
 
-/// The Fleet API, listening but not yet answering.
+/// What a server is for.
+#[derive(Clone, Copy)]
+pub(crate) struct Purpose {
+    /// What the log calls it.
+    pub title: &'static str,
+    /// What its flags begin with.
+    pub flags: &'static str,
+}
+
+type Answer = dyn Fn(Request) -> BoxFuture<'static, Response> + Send + Sync;
+
+/// The Fleet API or the dashboard, listening but not yet answering.
 pub struct Server {
     listener: TcpListener,
     tls: Option<Tls>,
-    fleet: Arc<Fleet>,
+    answer: Arc<Answer>,
 }
 
 impl Server {
-    /// Takes its address. `namespace` is where keys are kept.
+    /// Takes the Fleet API's address. `namespace` is where keys are kept.
     pub fn bind(options: Options, client: kube::Client, namespace: &str) -> Result<Self, Error> {
         let address =
             options.address.ok_or_else(|| Error::bad_input("--api-address is missing"))?;
         let files = options.certificate.clone().zip(options.private_key.clone());
-        let tls = files.map(|(certificate, key)| Tls::load(certificate, key)).transpose()?;
         let fleet = Fleet::new(options, client, Name::new(namespace)?);
         let fleet = Arc::new(fleet.map_err(|refusal| Error::bad_input(refusal.message))?);
+        let purpose = Purpose { title: "the Fleet API", flags: "--api" };
+        Self::open(purpose, address, files, move |request| fleet.clone().answer(request).boxed())
+    }
+
+    /// `files` are a certificate and its key.
+    pub(crate) fn open(
+        purpose: Purpose,
+        address: SocketAddr,
+        files: Option<(PathBuf, PathBuf)>,
+        answer: impl Fn(Request) -> BoxFuture<'static, Response> + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        let Purpose { title, flags } = purpose;
+        let tls =
+            files.map(|(certificate, key)| Tls::load(purpose, certificate, key)).transpose()?;
         let listener = listen(address).map_err(|error| {
-            Error::failed(format!("cannot listen on {address}: {error}; change --api-address"))
+            Error::failed(format!("cannot listen on {address}: {error}; change {flags}-address"))
         })?;
         let scheme = if tls.is_some() { "https" } else { "http" };
-        tracing::info!(
-            "serving the Fleet API at {scheme}://{}",
-            listener.local_addr().unwrap_or(address)
-        );
-        Ok(Self { listener, tls, fleet })
+        let bound = listener.local_addr().unwrap_or(address);
+        tracing::info!("serving {title} at {scheme}://{bound}");
+        Ok(Self { listener, tls, answer: Arc::new(answer) })
     }
 
     /// Answers for as long as `work` runs, and then lets the requests under way finish.
@@ -87,7 +113,7 @@ impl Server {
                         continue;
                     };
                     let tls = self.tls.as_mut().map(Tls::acceptor);
-                    connections.spawn(greet(stream, tls, self.fleet.clone(), stopping.clone()));
+                    connections.spawn(greet(stream, tls, self.answer.clone(), stopping.clone()));
                 }
                 Some(_) = connections.join_next() => {}
                 _ = stopping.changed() => break,
@@ -116,24 +142,24 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 async fn greet(
     stream: TcpStream,
     tls: Option<TlsAcceptor>,
-    fleet: Arc<Fleet>,
+    answer: Arc<Answer>,
     stopping: watch::Receiver<()>,
 ) {
     let _ = stream.set_nodelay(true);
     let stream = Impatient::new(stream, WRITE_DEADLINE);
-    let Some(tls) = tls else { return converse(stream, fleet, stopping).await };
+    let Some(tls) = tls else { return converse(stream, answer, stopping).await };
     if let Ok(Ok(stream)) = timeout(HANDSHAKE_DEADLINE, tls.accept(stream)).await {
-        converse(stream, fleet, stopping).await;
+        converse(stream, answer, stopping).await;
     }
 }
 
 async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    fleet: Arc<Fleet>,
+    answer: Arc<Answer>,
     mut stopping: watch::Receiver<()>,
 ) {
     let answer = service_fn(move |request: http::Request<Incoming>| {
-        fleet.clone().answer(request.map(Body::new)).map(Ok::<_, Infallible>).boxed()
+        answer(request.map(Body::new)).map(Ok::<_, Infallible>)
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())

@@ -10,10 +10,12 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::TlsAcceptor;
 
 use crate::Error;
+use crate::listen::Purpose;
 
 const REREAD_AFTER: Duration = Duration::from_mins(1);
 
 pub struct Tls {
+    purpose: Purpose,
     certificate: PathBuf,
     key: PathBuf,
     acceptor: TlsAcceptor,
@@ -21,30 +23,34 @@ pub struct Tls {
 }
 
 impl Tls {
-    pub fn load(certificate: PathBuf, key: PathBuf) -> Result<Self, Error> {
-        let acceptor = read(&certificate, &key)?;
-        Ok(Self { certificate, key, acceptor, read_at: Instant::now() })
+    pub fn load(purpose: Purpose, certificate: PathBuf, key: PathBuf) -> Result<Self, Error> {
+        let acceptor = read(purpose.flags, &certificate, &key)?;
+        Ok(Self { purpose, certificate, key, acceptor, read_at: Instant::now() })
     }
 
     pub fn acceptor(&mut self) -> TlsAcceptor {
         if self.read_at.elapsed() > REREAD_AFTER {
             self.read_at = Instant::now();
-            match read(&self.certificate, &self.key) {
+            match read(self.purpose.flags, &self.certificate, &self.key) {
                 Ok(acceptor) => self.acceptor = acceptor,
-                Err(error) => tracing::warn!("the Fleet API keeps its old certificate: {error}"),
+                Err(error) => {
+                    tracing::warn!("{} keeps its old certificate: {error}", self.purpose.title)
+                }
             }
         }
         self.acceptor.clone()
     }
 }
 
-fn read(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
+fn read(flags: &str, certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
     let chain = CertificateDer::pem_file_iter(certificate)
         .and_then(Iterator::collect::<Result<Vec<_>, _>>)
         .and_then(|chain| if chain.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(chain) })
-        .map_err(|error| unreadable("--api-tls-cert", certificate, "certificate", &error))?;
+        .map_err(|error| {
+            unreadable(&format!("{flags}-tls-cert"), certificate, "certificate", &error)
+        })?;
     let key = PrivateKeyDer::from_pem_file(key)
-        .map_err(|error| unreadable("--api-tls-key", key, "private key", &error))?;
+        .map_err(|error| unreadable(&format!("{flags}-tls-key"), key, "private key", &error))?;
     #[allow(deprecated, reason = "ring is the only provider in this workspace")]
     let provider = rustls::crypto::ring::default_provider();
     let config = ServerConfig::builder_with_provider(provider.into())
@@ -52,7 +58,7 @@ fn read(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
         .map_err(|error| {
             Error::bad_input(format!(
-                "--api-tls-cert and --api-tls-key are no usable pair: {error}"
+                "{flags}-tls-cert and {flags}-tls-key are no usable pair: {error}"
             ))
         })?;
     Ok(Arc::new(config).into())

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::Usage;
 use crate::User;
@@ -99,6 +99,14 @@ impl Bellows {
     /// Everything that it has written to stdout and stderr.
     pub fn log(&self) -> String {
         self.process.log()
+    }
+
+    /// The dashboard's URL, once the log has named it.
+    pub fn dashboard_url(&self) -> Result<String> {
+        let log = self.log();
+        let (_, rest) =
+            log.split_once("serving the dashboard at ").context("no dashboard is served")?;
+        Ok(rest.lines().next().unwrap_or_default().to_owned())
     }
 
     /// The file behind [`Self::log`].

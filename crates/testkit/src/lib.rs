@@ -27,6 +27,8 @@
 //! Sandbox pools need the CRDs too, and [`Rights::pools`]. A [`real::Node`] runs real containers.
 //! Apps need [`Rights::apps`], and a [`Relay`] shows what is written for them.
 //!
+//! A [`Browser`] looks at the dashboard.
+//!
 //! Methods that return no `Result` are assertions: they panic, and so fail the test.
 
 mod address;
@@ -35,6 +37,7 @@ mod apps;
 mod autoscalers;
 mod bellows;
 pub mod binaries;
+mod browser;
 pub mod cargo;
 mod cloud;
 mod cluster;
@@ -68,6 +71,7 @@ pub use self::apps::{
 };
 pub use self::autoscalers::{AutoscalerBuilder, autoscaler, metric, target};
 pub use self::bellows::Bellows;
+pub use self::browser::Browser;
 pub use self::cloud::{
     Call, Cloud, Dialect, Fault, Group, GrpcServer, Machine, Order, Release, Status, Supply, capi,
     group,

@@ -12,7 +12,7 @@ mod cgroups;
 mod image;
 mod isolation;
 mod node;
-mod packages;
+pub(crate) mod packages;
 
 pub use self::image::Image;
 pub use self::isolation::{Isolation, LEFT_OUT, SWITCH, check_root, isolated};

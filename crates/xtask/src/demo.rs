@@ -3,6 +3,7 @@
 mod pool;
 
 use std::path::Path;
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
@@ -10,6 +11,7 @@ use bellows_testkit::{
     Bellows, Group, Kind, MetricsApis, QUICK_SCALE_DOWN, Rights, Stage, Value, binaries, group,
     json, pod,
 };
+use tokio::process::Command;
 use tokio::time::sleep;
 
 use crate::narrator::Narrator;
@@ -55,11 +57,16 @@ async fn show(program: &Path, once: bool) -> Result<()> {
     let user = stage
         .user(&Rights::cluster_autoscaler().and(Rights::autoscaler()).and(Rights::pools()))
         .await;
-    let flags = [QUICK_SCALE_DOWN];
+    let flags = [QUICK_SCALE_DOWN, "--dashboard-address=127.0.0.1:0"];
     println!("\n$ bellows {}", stage.flags(&user, &flags).join(" \\\n    "));
     let mut bellows = stage.spawn(&user, &flags)?.quiet();
     bellows.await_serving().await?;
     println!("Its log: {}", bellows.log_path().display());
+    let dashboard = bellows.dashboard_url()?;
+    println!("Its dashboard: {dashboard}");
+    if !once {
+        open_in_browser(&dashboard);
+    }
 
     let mut demo = Demo { bellows, metrics, stage, narrator: Narrator::new(), pool: Value::Null };
     demo.grow().await?;
@@ -69,12 +76,20 @@ async fn show(program: &Path, once: bool) -> Result<()> {
     let killed = demo.stage.cloud.killed_pods();
     ensure!(killed.is_empty(), "machines were released under these pods: {killed:?}");
     if !once {
-        demo.invite();
+        demo.invite(&dashboard);
         loop {
             demo.step().await?;
         }
     }
     Ok(())
+}
+
+/// Where there is no desktop, the printed address has to do.
+fn open_in_browser(url: &str) {
+    let mut opener = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
+    opener.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    // In a group of its own, so that Ctrl-C spares a browser that it starts.
+    let _ = opener.process_group(0).spawn();
 }
 
 struct Demo {
@@ -161,9 +176,9 @@ impl Demo {
         self.stage.kubelets.ready_count().saturating_sub(1)
     }
 
-    fn invite(&self) {
+    fn invite(&self, dashboard: &str) {
         let kubectl = self.stage.kubectl();
-        println!("\nYour turn, until Ctrl-C. In another terminal:\n");
+        println!("\nYour turn, until Ctrl-C. Watch {dashboard}, and in another terminal:\n");
         println!("    export KUBECONFIG='{}'", self.stage.admin().kubeconfig.display());
         println!("    alias kubectl=\"'{}'\"", kubectl.display());
         println!("    kubectl scale deployment web --replicas=30");

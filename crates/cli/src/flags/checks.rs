@@ -1,6 +1,7 @@
 //! What can be judged only with all flags in view.
 
 use std::collections::HashSet;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use bellows_cloud::PROVIDERS;
@@ -43,7 +44,25 @@ pub fn refuse_conflicts(draft: &Draft) -> Read<()> {
     if draft.api.certificate.is_some() != draft.api.private_key.is_some() {
         return Err("--api-tls-cert and --api-tls-key go together; give both or neither".to_owned());
     }
+    dashboard(draft)?;
     if draft.takes_lease() { lease_times(&draft.election) } else { Ok(()) }
+}
+
+fn dashboard(draft: &Draft) -> Read<()> {
+    let dashboard = &draft.dashboard;
+    if dashboard.certificate.is_some() != dashboard.private_key.is_some() {
+        return Err(
+            "--dashboard-tls-cert and --dashboard-tls-key go together; give both or neither"
+                .to_owned(),
+        );
+    }
+    let port = |address: Option<SocketAddr>| address.map(|it| it.port()).filter(|port| *port != 0);
+    if port(dashboard.address).is_some() && port(dashboard.address) == port(draft.api.address) {
+        return Err("--dashboard-address has the port of --api-address, which serves sandboxes' \
+                    pages; choose another port"
+            .to_owned());
+    }
+    Ok(())
 }
 
 fn provider_and_groups(draft: &Draft) -> Read<()> {
@@ -116,6 +135,9 @@ fn why_idle(draft: &Draft, name: &str) -> Option<&'static str> {
         "api-address" => (settings.dry_run, "with --dry-run: the Fleet API writes"),
         _ if name.starts_with("api-") || name.starts_with("tenant-") => {
             (draft.api.address.is_none(), "without --api-address")
+        }
+        "dashboard-tls-cert" | "dashboard-tls-key" => {
+            (draft.dashboard.address.is_none(), "without --dashboard-address")
         }
         _ if name.starts_with("consolidation-") => (!draft.consolidate, "without --consolidate"),
         _ if name.starts_with("balancing-") || name.ends_with("-difference-ratio") => {

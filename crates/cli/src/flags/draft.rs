@@ -20,6 +20,7 @@ pub const NO_PROVIDER: &str = "none";
 pub struct Draft {
     pub options: Options,
     pub api: bellows_server::Options,
+    pub dashboard: bellows_server::DashboardOptions,
     pub provider: Option<String>,
     pub cloud_config: Option<PathBuf>,
     pub cluster_name: Option<String>,
@@ -67,6 +68,7 @@ impl Default for Draft {
                 apps: bellows_apps::Settings::default(),
             },
             api: bellows_server::Options::default(),
+            dashboard: bellows_server::DashboardOptions::default(),
             provider: None,
             cloud_config: None,
             cluster_name: None,
@@ -137,6 +139,7 @@ impl Draft {
         }
         let Self {
             api,
+            dashboard,
             options,
             provider,
             cloud_config,
@@ -151,6 +154,7 @@ impl Draft {
         Run {
             options,
             api,
+            dashboard,
             provider,
             cloud_config,
             discovery,

@@ -3,6 +3,7 @@
 pub mod apps;
 mod autoscalers;
 mod consolidation;
+mod dashboard;
 mod fleet;
 mod health;
 mod operation;
@@ -40,7 +41,7 @@ pub struct Flag {
 }
 
 /// The flags that have an effect, under their headings.
-pub const SECTIONS: [(&str, &[Flag]); 9] = [
+pub const SECTIONS: [(&str, &[Flag]); 10] = [
     ("Cloud and cluster", operation::FLAGS),
     ("Scale-up", scale_up::FLAGS),
     ("Nodes and failures", health::FLAGS),
@@ -49,6 +50,7 @@ pub const SECTIONS: [(&str, &[Flag]); 9] = [
     ("Autoscalers", autoscalers::FLAGS),
     ("Sandbox pools", pools::FLAGS),
     ("Fleet API", fleet::FLAGS),
+    ("Dashboard", dashboard::FLAGS),
     (apps::HEADING, apps::FLAGS),
 ];
 

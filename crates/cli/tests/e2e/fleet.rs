@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails must fail its test")]
 
 mod client;
+mod dashboard;
 mod keys;
 mod limits;
 mod objects;

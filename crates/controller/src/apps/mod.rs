@@ -22,6 +22,7 @@ use self::watches::{Views, start_watches};
 use crate::api::Api;
 use crate::clock::Clock;
 use crate::report::{Board, Entry, Involved, Journal, SharedUid};
+use crate::window::AppRow;
 use crate::{Options, lock};
 
 const CALLS_AT_ONCE: usize = 16;
@@ -51,9 +52,12 @@ pub async fn serve(api: Api, options: &Options, board: Arc<Board>) {
         stirred: Notify::new(),
         is_needed: watch::Sender::new(false),
         lane: Semaphore::new(CALLS_AT_ONCE),
-        journal: Journal::start(Some(&api), board, &mut tasks),
+        journal: Journal::start(Some(&api), board.clone(), &mut tasks),
         api: api.in_background(),
     });
+    board
+        .lookout
+        .list_from("apps", &world, |it| lock(&it.operator).apps().map(AppRow::new).collect());
     let views = start_watches(&world, &api, &mut tasks);
     tasks.spawn(plan(world, views));
     tasks.join_next().await;

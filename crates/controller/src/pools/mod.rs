@@ -30,6 +30,7 @@ use crate::api::{Api, Resource};
 use crate::clock::Clock;
 use crate::inbox::Inbox;
 use crate::report::{Board, Entry, Involved, Journal, SharedUid};
+use crate::window::ClaimRow;
 use crate::{Options, lock};
 
 /// Binds have a lane of their own, so that no other call is ever ahead of one.
@@ -99,6 +100,7 @@ pub async fn serve(api: Api, options: &Options, board: Arc<Board>, engine: Optio
         board,
         api,
     });
+    world.board.lookout.list_from("claims", &world, |it| ClaimRow::list(lock(&it.pools).claims()));
     let views = start_watches(&world, options, &mut tasks);
     let (forecasts, queued) = mpsc::unbounded_channel();
     tasks.spawn(pass_on(queued, engine));

@@ -7,11 +7,11 @@ use bellows_api::autoscaler::Status;
 use bellows_model::Key;
 
 use super::exposition::{Histogram, Page};
+use crate::window::AutoscalerRow;
 
 #[derive(Default)]
 pub struct AutoscalerMetrics {
-    /// The current count, the desired one and the state of each.
-    objects: BTreeMap<Key, (u32, u32, String)>,
+    objects: BTreeMap<Key, AutoscalerRow>,
     passes: u64,
     rescales: u64,
     lateness: Histogram,
@@ -37,10 +37,11 @@ impl AutoscalerMetrics {
     }
 
     pub fn show(&mut self, key: &Key, status: &Status) {
-        let Status { current_replicas, desired_replicas, state, .. } = status;
-        let state = state.clone().unwrap_or_default();
-        let shown = (current_replicas.unwrap_or(0), desired_replicas.unwrap_or(0), state);
-        self.objects.insert(key.clone(), shown);
+        self.objects.insert(key.clone(), AutoscalerRow::new(key, status));
+    }
+
+    pub fn rows(&self) -> Vec<AutoscalerRow> {
+        self.objects.values().cloned().collect()
     }
 
     pub fn forget(&mut self, key: &Key) {
@@ -62,7 +63,7 @@ impl AutoscalerMetrics {
             page.family(name("failed_reads_total"), "counter", "Reads of metrics that failed.")
                 .add(&[("source", source)], failures);
         }
-        for (key, (current, desired, state)) in &self.objects {
+        for (key, AutoscalerRow { current, desired, state, .. }) in &self.objects {
             let (namespace, object) = (("namespace", &*key.namespace), ("name", &*key.name));
             page.family(name("current_replicas"), "gauge", "The target's count at the last pass.")
                 .add(&[namespace, object], current);

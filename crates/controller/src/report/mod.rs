@@ -26,7 +26,7 @@ use bellows_model::{KnownGroup, Time};
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 use tokio::net::TcpListener;
-use tokio::sync::{Notify, broadcast, watch};
+use tokio::sync::{Notify, watch};
 
 use self::autoscalers::AutoscalerMetrics;
 pub use self::decisions::Decision;
@@ -41,13 +41,12 @@ pub use self::notices::{ConfigMaps, Notifier};
 use self::pools::PoolMetrics;
 pub use self::publication::{Publication, Publisher, REPORT_KEY};
 pub use self::status::{StatusText, write_statuses};
+use crate::window::Lookout;
 use crate::{Error, Options, lock};
-
-/// How far a reader of the decisions may fall behind before it misses some.
-const FEED_LENGTH: usize = 256;
 
 /// Where the engine's thread posts what others show, so that they never wait for the engine.
 pub struct Board {
+    pub lookout: Lookout,
     health: Mutex<Health>,
     metrics: Mutex<Metrics>,
     autoscalers: Mutex<AutoscalerMetrics>,
@@ -56,7 +55,6 @@ pub struct Board {
     /// `None` until the cluster and the cloud have been read.
     groups: Mutex<Option<Arc<[KnownGroup]>>>,
     decisions: Mutex<Decisions>,
-    feed: broadcast::Sender<Decision>,
     removals: Notify,
 }
 
@@ -69,6 +67,7 @@ impl Board {
         };
         let metrics = Metrics::new(options.settings.limits.clone(), options.per_group_metrics);
         Self {
+            lookout: Lookout::default(),
             health: Mutex::new(Health::new(patience, Instant::now())),
             metrics: Mutex::new(metrics),
             autoscalers: Mutex::default(),
@@ -76,7 +75,6 @@ impl Board {
             status: watch::Sender::new(None),
             groups: Mutex::default(),
             decisions: Mutex::default(),
-            feed: broadcast::Sender::new(FEED_LENGTH),
             removals: Notify::new(),
         }
     }
@@ -91,11 +89,13 @@ impl Board {
 
     /// Names what holds up the start.
     pub fn set_trouble(&self, trouble: String) {
+        self.lookout.set_trouble(trouble.clone());
         lock(&self.health).set_trouble(trouble);
     }
 
     pub fn publish(&self, status: Status) {
         lock(&self.health).observe(&status, Instant::now());
+        self.lookout.observe(&status);
         self.status.send_replace(Some(status));
     }
 
@@ -108,11 +108,9 @@ impl Board {
     }
 
     fn record_decision(&self, decision: Decision) {
-        if lock(&self.decisions).add(decision.clone()) {
-            if decision.removes_nodes() {
-                self.removals.notify_one();
-            }
-            let _ = self.feed.send(decision);
+        let removes_nodes = decision.removes_nodes();
+        if lock(&self.decisions).add(decision) && removes_nodes {
+            self.removals.notify_one();
         }
     }
 
@@ -123,11 +121,6 @@ impl Board {
     /// The journal, with the oldest first.
     pub fn decisions(&self) -> Vec<Decision> {
         lock(&self.decisions).all()
-    }
-
-    /// Each new decision from now on.
-    pub fn follow_decisions(&self) -> broadcast::Receiver<Decision> {
-        self.feed.subscribe()
     }
 
     pub fn record_task(&self, task: Task, took: Duration, now: Time) {

@@ -7,6 +7,7 @@ use bellows_model::{Key, Name};
 use bellows_pools::{Gauges, Served};
 
 use super::exposition::{Histogram, Page};
+use crate::window::PoolRow;
 
 #[derive(Default)]
 pub struct PoolMetrics {
@@ -44,6 +45,20 @@ impl PoolMetrics {
         if let Some(counts) = key.and_then(|key| self.pools.get_mut(&key)) {
             *if served.is_warm { &mut counts.warm } else { &mut counts.cold } += 1;
         }
+    }
+
+    pub fn rows(&self) -> Vec<PoolRow> {
+        let row = |(key, counts): (&Key, &Counts)| PoolRow {
+            namespace: key.namespace.clone(),
+            name: key.name.clone(),
+            target: counts.gauges.target,
+            starting: counts.gauges.starting,
+            ready: counts.gauges.ready,
+            claimed: counts.gauges.claimed,
+            warm_binds: counts.warm,
+            cold_binds: counts.cold,
+        };
+        self.pools.iter().map(row).collect()
     }
 
     pub fn add_to(&self, page: &mut Page) {

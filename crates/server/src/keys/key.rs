@@ -39,6 +39,14 @@ pub struct Key {
     pub(super) url_key: String,
 }
 
+impl Key {
+    /// Whether it is as `keys create --admin` makes it. A user key never is: it is made to be
+    /// handed on.
+    pub(crate) fn is_administrator(&self) -> bool {
+        self.parent.is_none() && Privilege::ALL.iter().all(|it| self.privileges.contains(it))
+    }
+}
+
 /// A namespace in a scope. Another of the same name is not in it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scoped {

@@ -132,9 +132,6 @@ impl Keyring {
 
 fn warn_of_new_trouble<T>(was_well: bool, outcome: &Result<T>) {
     if let (true, Err(refusal)) = (was_well, outcome) {
-        tracing::warn!(
-            "the Fleet API refuses callers while it cannot read keys: {}",
-            refusal.message
-        );
+        tracing::warn!("callers are refused while keys cannot be read: {}", refusal.message);
     }
 }

@@ -1,7 +1,7 @@
-//! The Debian packages that real containers need.
+//! The Debian packages that real containers need, and how any is installed.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -15,15 +15,19 @@ pub(super) fn install() -> Result<()> {
     if packages.is_empty() {
         return Ok(());
     }
+    install_with_apt(&packages)?;
+    let left = missing();
+    ensure!(left.is_empty(), "the programs of {} are not on PATH", left.join(", "));
+    Ok(())
+}
+
+pub(crate) fn install_with_apt(packages: &[&str]) -> Result<()> {
     let names = packages.join(" ");
     eprintln!("Installing {names} with apt-get");
     let install = ["install", "--yes", "--no-install-recommends", "--no-remove"];
     apt_get(&["update"])
-        .and_then(|()| apt_get(&[&install, packages.as_slice()].concat()))
-        .with_context(|| format!("cannot install Debian's {names}; install them yourself"))?;
-    let left = missing();
-    ensure!(left.is_empty(), "the programs of {} are not on PATH", left.join(", "));
-    Ok(())
+        .and_then(|()| apt_get(&[&install, packages].concat()))
+        .with_context(|| format!("cannot install Debian's {names}; install them yourself"))
 }
 
 fn missing() -> Vec<&'static str> {
@@ -38,8 +42,12 @@ fn missing() -> Vec<&'static str> {
 }
 
 fn is_on_path(program: &str) -> bool {
+    find_on_path(program).is_some()
+}
+
+pub(crate) fn find_on_path(program: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&path).any(|folder| folder.join(program).is_file())
+    env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file())
 }
 
 fn is_static(program: &str) -> bool {

@@ -137,6 +137,10 @@ impl<'a> Rig<'a> {
         Ok(self.living_program()?.peak_rss_mib())
     }
 
+    pub fn dashboard_url(&mut self) -> Result<String> {
+        self.living_program()?.dashboard_url()
+    }
+
     fn living_program(&mut self) -> Result<&Bellows> {
         let program = self.program.as_mut().context("the program has not been started")?;
         program.check_alive()?;

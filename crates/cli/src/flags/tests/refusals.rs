@@ -24,6 +24,15 @@ fn a_wrong_group_is_named_with_its_mend() {
 }
 
 #[test]
+fn a_wrong_flag_of_the_dashboard_is_named_with_its_mend() {
+    assert_refused(&[
+        ("--dashboard-address=8086", "HOST:PORT"),
+        ("--dashboard-address=127.0.0.1:8080 --api-address=:8080", "choose another port"),
+        ("--dashboard-tls-cert=a.pem", "give both or neither"),
+    ]);
+}
+
+#[test]
 fn a_wrong_flag_of_the_fleet_api_is_named_with_its_mend() {
     assert_refused(&[
         ("--api-address=8080", "HOST:PORT"),

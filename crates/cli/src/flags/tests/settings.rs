@@ -87,6 +87,13 @@ const CASES: &[Case] = &[
     ("api-tls-key=a --api-tls-cert=b", |r| {
         (r.api.private_key, r.api.certificate) = (Some("a".into()), Some("b".into()))
     }),
+    ("dashboard-address=127.0.0.1:7", |r| r.dashboard.address = Some(([127, 0, 0, 1], 7).into())),
+    ("dashboard-tls-cert=a --dashboard-tls-key=b", |r| {
+        (r.dashboard.certificate, r.dashboard.private_key) = (Some("a".into()), Some("b".into()))
+    }),
+    ("dashboard-tls-key=a --dashboard-tls-cert=b", |r| {
+        (r.dashboard.private_key, r.dashboard.certificate) = (Some("a".into()), Some("b".into()))
+    }),
     ("api-token-lifetime=12s", |r| r.api.token_lifetime = LONG),
     ("tenant-reserved-namespace=a-*", |r| r.api.reserved_names.push("a-*".into())),
     ("tenant-registry=a.test/b/", |r| r.api.registries.push("a.test/b".into())),

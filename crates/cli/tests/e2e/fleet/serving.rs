@@ -9,7 +9,7 @@ use super::*;
 
 const ROLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/fleet-api/role.yaml");
 
-async fn kubectl(site: &Site, arguments: &[&str]) -> String {
+pub async fn kubectl(site: &Site, arguments: &[&str]) -> String {
     let cache = tempfile::tempdir().unwrap();
     let mut kubectl = Command::new(site.kubectl());
     kubectl.env("KUBECONFIG", &site.admin().kubeconfig).env("KUBECACHEDIR", cache.path());
