@@ -6,16 +6,17 @@ mod usage;
 use std::path::PathBuf;
 
 use bellows_engine::Proposal;
-use bellows_model::Time;
+use bellows_model::{Kind, Time};
 use clap::Args;
 use serde::Serialize;
+use serde_json::Value;
 
 use self::usage::Usage;
 use crate::command::Output;
 use crate::failure::Failure;
 use crate::live::{self, Extras, Reach};
 use crate::manifests::OptionalInputs;
-use crate::picture::Picture;
+use crate::picture::{Picture, stream_objects};
 use crate::print::{self, Style};
 use crate::study::{self, Study};
 use crate::{flags, groups, report};
@@ -115,10 +116,28 @@ impl Plan {
                 .warnings
                 .push("The cluster was not read; add --live to lay the files over it.".into());
         }
-        picture.add_files(&self.inputs)?;
+        match self.live {
+            true => stream_objects(&self.inputs, &mut |json| picture.take(&as_applied(json)))?,
+            false => picture.add_files(&self.inputs)?,
+        }
         let now = picture.taken_at().filter(|_| !is_live).unwrap_or(clock);
         Ok((picture, now))
     }
+}
+
+/// Over a live cluster, a workload that was saved with `kubectl get` and edited is a manifest.
+fn as_applied(json: &str) -> String {
+    let Ok(mut object) = serde_json::from_str::<Value>(json) else { return json.to_owned() };
+    let is_workload = object["kind"].as_str().and_then(Kind::workload).is_some();
+    if !is_workload || !object["metadata"]["ownerReferences"].is_null() {
+        return json.to_owned();
+    }
+    for (parent, field) in [("", "status"), ("/metadata", "uid")] {
+        if let Some(Value::Object(fields)) = object.pointer_mut(parent) {
+            fields.remove(field);
+        }
+    }
+    object.to_string()
 }
 
 /// To a millionth, which hides the noise of sums. Adding zero turns an empty sum's -0 into 0.

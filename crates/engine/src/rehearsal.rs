@@ -17,6 +17,13 @@ use crate::{Consolidation, Engine};
 const MOST_SURVEYS: usize = 20;
 const MOST_SEARCHES: usize = 100;
 
+/// What is bought of one group.
+#[derive(Default)]
+struct Purchase {
+    machines: usize,
+    pods: usize,
+}
+
 impl Engine {
     /// Buys, removes and replaces as an [offline](Self::offline) engine would, with no waiting.
     pub fn rehearse(mut self) -> Proposal {
@@ -47,6 +54,32 @@ impl Engine {
     }
 
     fn rehearse_growth(&mut self, proposal: &mut Proposal) {
+        let mut bought = BTreeMap::new();
+        let (mut has_more, pods_with_room) = self.buy_once(&mut bought);
+        proposal.pods_with_room = pods_with_room;
+        while has_more {
+            (has_more, _) = self.buy_once(&mut bought);
+        }
+        proposal.unplaceable = self.unplaceable();
+        let mut alarm = self.alarm();
+        let outlook = self.outlook(&mut alarm);
+        for (group, Purchase { machines, pods }) in bought {
+            let reason = format!("for {} that no other node has room for", count_of(pods, "pod"));
+            proposal.add.push(addition(&outlook, group, machines, reason));
+        }
+
+        if self.settings.scale_up.enforce_min_size {
+            let machines = top_up(&self.scene(&outlook, &[]));
+            for same in machines.chunk_by(|a, b| a == b) {
+                let reason = "to reach the group's minimum".to_owned();
+                proposal.add.push(addition(&outlook, same[0], same.len(), reason));
+            }
+            self.settle(&outlook, &[], &machines, &[]);
+        }
+    }
+
+    /// One scale-up. Says whether another may help, and how many pods needed no new machine.
+    fn buy_once(&mut self, bought: &mut BTreeMap<usize, Purchase>) -> (bool, usize) {
         let mut alarm = self.alarm();
         let outlook = self.outlook(&mut alarm);
         let wants = self.wants(&outlook.census, Audience::Buyer, &mut alarm);
@@ -57,32 +90,22 @@ impl Engine {
             plan.machines.clear();
             plan.seats.retain(|(_, seat)| !matches!(seat, Seat::New(_)));
         }
-        let mut served: BTreeMap<usize, usize> = BTreeMap::new();
+        plan.machines.iter().for_each(|group| bought.entry(*group).or_default().machines += 1);
+        let mut pods_with_room = 0;
         for (_, seat) in &plan.seats {
             match seat {
-                Seat::New(machine) => *served.entry(plan.machines[*machine]).or_default() += 1,
-                Seat::Node(_) | Seat::Upcoming(_) => proposal.pods_with_room += 1,
+                Seat::New(machine) => bought.entry(plan.machines[*machine]).or_default().pods += 1,
+                Seat::Node(_) | Seat::Upcoming(_) => pods_with_room += 1,
             }
         }
-        for (group, pods) in served {
-            let reason = format!("for {} that no other node has room for", count_of(pods, "pod"));
-            proposal.add.push(addition(&outlook, &plan.machines, group, reason));
-        }
+        let waiting = self.waiting_pods().count();
         self.fleet.groups.iter_mut().for_each(|group| group.orders.clear());
         self.settle(&outlook, &outlook.census.upcoming, &plan.machines, &plan.seats);
         self.explain_refusals(plan.refusals);
         self.growth.bookings.clear();
-        proposal.unplaceable = self.unplaceable();
-
-        if self.settings.scale_up.enforce_min_size {
-            let outlook = self.outlook(&mut alarm);
-            let machines = top_up(&self.scene(&outlook, &[]));
-            for group in machines.chunk_by(|a, b| a == b).filter_map(<[usize]>::first) {
-                let reason = "to reach the group's minimum".to_owned();
-                proposal.add.push(addition(&outlook, &machines, *group, reason));
-            }
-            self.settle(&outlook, &[], &machines, &[]);
-        }
+        // One scale-up has a limit, and a pod may have waited for another that has a seat now.
+        let has_more = (1..waiting).contains(&self.waiting_pods().count());
+        (has_more, pods_with_room)
     }
 
     fn unplaceable(&self) -> Vec<Unplaceable> {
@@ -205,8 +228,7 @@ impl Engine {
     }
 }
 
-fn addition(outlook: &Outlook, machines: &[usize], group: usize, reason: String) -> Addition {
-    let count = machines.iter().filter(|of| **of == group).count();
+fn addition(outlook: &Outlook, group: usize, count: usize, reason: String) -> Addition {
     let group = &outlook.groups[group];
     Addition { group: group.id.clone(), count, hourly_cost: group.price * count as f64, reason }
 }

@@ -7,10 +7,10 @@ use bellows_model::{Cluster, Key, Kind, Name, Namespace, Object, Pod, Verdict};
 use crate::words::{counted, some_of};
 
 pub const FULL_DUMP: &str = "For a full picture use `bellows snapshot`, or `kubectl get \
-    nodes,pods,namespaces,deploy,rs,rc,sts,ds,jobs,pdb,pvc,pv,sc,csinodes,priorityclasses,hpa -A -o json`.";
+    nodes,pods,namespaces,deploy,rs,rc,sts,ds,jobs,pdb,pvc,pv,sc,csinodes,priorityclasses,limits,runtimeclasses,hpa -A -o json`.";
 
 /// Makes a partial cluster consistent, and says how. Owners of missing kinds join `unseen`.
-pub fn fill(cluster: &mut Cluster, unseen: &mut Vec<Kind>) -> Vec<String> {
+pub fn fill(cluster: &mut Cluster, unseen: &mut Vec<Kind>, brings_budgets: bool) -> Vec<String> {
     let mut notes = Vec::new();
     let has_none = |cluster: &Cluster, kind| cluster.keys(kind).is_empty();
     let bound = || cluster.pods().map(|(_, pod)| pod).filter(|pod| pod.node.is_some());
@@ -24,7 +24,8 @@ pub fn fill(cluster: &mut Cluster, unseen: &mut Vec<Kind>) -> Vec<String> {
     // Whoever left out the namespaces has not asked for every kind.
     let is_partial = !missing.is_empty() || has_none(cluster, Kind::Namespace);
     unseen.extend(missing);
-    if is_partial && bound().next().is_some() && has_none(cluster, Kind::PodDisruptionBudget) {
+    let lacks_budgets = !brings_budgets && has_none(cluster, Kind::PodDisruptionBudget);
+    if is_partial && lacks_budgets && bound().next().is_some() {
         notes.push("The input has no PodDisruptionBudget, so none is taken to keep a node.".into());
     }
     let lacks_volumes =

@@ -5,13 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bellows_model::{
-    Claim, ClaimUse, Cluster, Key, Kind, Name, Object, Owner, Pod, Time, Workload,
+    Claim, ClaimUse, Cluster, Key, Kind, Name, Object, Owner, Pod, Shape, Time, Workload,
 };
 use bellows_nodes::Misfit;
 
 use super::claims;
 use super::families::Family;
 use super::policies::Policies;
+use super::wishes::Wish;
+use crate::words::{counted, some_of};
 
 /// The most that Kubernetes supports in one cluster.
 const MOST_PODS: usize = 150_000;
@@ -25,21 +27,6 @@ pub fn planned_uid(kind: Kind, key: &Key) -> Name {
     format!("{PLANNED}{kind:?}/{key}").into()
 }
 
-/// A workload as it should be.
-pub struct Wish {
-    pub workload: Workload,
-    /// Whether its manifest leaves the count to others.
-    pub keeps_count: bool,
-    pub claim_templates: Vec<Claim>,
-    pub first_ordinal: u64,
-}
-
-impl From<Workload> for Wish {
-    fn from(workload: Workload) -> Self {
-        Self { workload, keeps_count: false, claim_templates: Vec::new(), first_ordinal: 0 }
-    }
-}
-
 /// What the controllers have done, and what they had to assume.
 #[derive(Default)]
 pub struct Tally {
@@ -48,6 +35,23 @@ pub struct Tally {
     pub unknown_classes: BTreeSet<String>,
     pub assumed_claims: BTreeSet<Key>,
     pub without_requests: BTreeSet<Key>,
+}
+
+impl Tally {
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.added + self.removed > 0 {
+            let (added, removed) = (counted(self.added, "pod"), self.removed);
+            notes.push(format!("Applying the input makes {added} and ends {removed}."));
+        }
+        let mut list = |words: &str, names: String| {
+            notes.extend((!names.is_empty()).then(|| format!("{words}: {names}.")));
+        };
+        list("Unknown PriorityClasses count as 0", some_of(&self.unknown_classes));
+        list("Unknown claims are taken to suit any node", some_of(&self.assumed_claims));
+        list("These request no CPU or memory", some_of(&self.without_requests));
+        notes
+    }
 }
 
 pub struct Controllers<'a> {
@@ -72,15 +76,11 @@ impl Controllers<'_> {
             workload.replicas = if wish.keeps_count { count } else { workload.replicas };
         }
         workload.replicas = self.policies.bounded(&family, workload.replicas);
-        if workload.replicas as usize + self.tally.added > MOST_PODS + pods.len() {
-            return Err(format!(
-                "{:?} {}: with its {} replicas the manifests would add more than the limit of \
-                 {MOST_PODS} pods; lower the count",
-                family.0, family.1, workload.replicas
-            ));
-        }
+        let more = (workload.replicas as usize).saturating_sub(pods.len());
+        self.check_count(&format!("{:?}", family.0), &family.1, more)?;
+        let workload = &wish.workload;
         let (mut kept, outdated): (Vec<Pod>, Vec<Pod>) =
-            pods.into_iter().partition(|pod| is_current(pod, before.as_ref(), workload));
+            pods.into_iter().partition(|pod| is_current(pod, before.as_ref(), &wish));
         outdated.iter().for_each(|pod| self.remove(pod));
         self.cluster.apply(Object::Workload(workload.clone()));
 
@@ -97,6 +97,25 @@ impl Controllers<'_> {
         Ok(())
     }
 
+    pub fn check_count(&self, kind: &str, key: &Key, more: usize) -> Result<(), String> {
+        if more <= MOST_PODS.saturating_sub(self.tally.added) {
+            return Ok(());
+        }
+        Err(format!(
+            "{kind} {key}: with its {more} new pods, the input would add more than the limit of \
+             {MOST_PODS}; lower the count"
+        ))
+    }
+
+    /// Numbered names that no pod has.
+    pub fn free_names(&self, stem: &Key, first: u32, count: usize) -> Vec<String> {
+        let names = (u64::from(first)..).map(|number| format!("{}-{number}", stem.name));
+        let is_free = |name: &String| {
+            self.cluster.pod_named(&Key::new(stem.namespace.clone(), name.as_str())).is_none()
+        };
+        names.filter(is_free).take(count).collect()
+    }
+
     fn remove(&mut self, pod: &Pod) {
         self.cluster.remove(Kind::Pod, &pod.key());
         self.tally.removed += 1;
@@ -108,8 +127,7 @@ impl Controllers<'_> {
         if let Some(sibling) = sibling {
             // A daemon's pod has lost its DaemonSet's node affinity.
             let node_affinity = model.shape.node_affinity.clone();
-            let shape =
-                Arc::new(bellows_model::Shape { node_affinity, ..(*sibling.shape).clone() });
+            let shape = Arc::new(Shape { node_affinity, ..(*sibling.shape).clone() });
             return Some(Pod {
                 shape,
                 labels: sibling.labels.clone(),
@@ -149,12 +167,8 @@ impl Controllers<'_> {
     fn add_replicas(&mut self, wish: &Wish, model: &Pod, present: usize) {
         let Workload { kind, key, replicas, .. } = &wish.workload;
         let first = if *kind == Kind::StatefulSet { wish.first_ordinal } else { 1 };
-        let names = (first..).map(|number| format!("{}-{number}", key.name));
-        let is_free = |name: &String| {
-            self.cluster.pod_named(&Key::new(key.namespace.clone(), name.as_str())).is_none()
-        };
         let missing = (*replicas as usize).saturating_sub(present);
-        for name in names.filter(is_free).take(missing).collect::<Vec<_>>() {
+        for name in self.free_names(key, first, missing) {
             let mut mounted = model.claims.to_vec();
             for template in &wish.claim_templates {
                 let key = Key::new(key.namespace.clone(), format!("{}-{name}", template.key.name));
@@ -191,8 +205,11 @@ impl Controllers<'_> {
 }
 
 /// Whether a pod needs what the new template would. Without the old template, the pod must tell.
-fn is_current(pod: &Pod, before: Option<&Workload>, after: &Workload) -> bool {
-    let Some(new) = after.template.as_deref() else { return true };
+fn is_current(pod: &Pod, before: Option<&Workload>, wish: &Wish) -> bool {
+    let after = &wish.workload;
+    let Some((new, admitted)) = wish.declared.as_deref().zip(after.template.as_deref()) else {
+        return true;
+    };
     match before.and_then(|before| Some((before, before.template.as_deref()?))) {
         Some((before, old)) => {
             let needs = |it: &'_ Pod| (it.shape.clone(), it.labels.clone(), it.claims.clone());
@@ -201,7 +218,7 @@ fn is_current(pod: &Pod, before: Option<&Workload>, after: &Workload) -> bool {
                 && keeps(old) == keeps(new)
                 && before.priority_class == after.priority_class
         }
-        None => asks_the_same(pod, new),
+        None => asks_the_same(pod, admitted),
     }
 }
 
