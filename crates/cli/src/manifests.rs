@@ -79,7 +79,8 @@ pub fn read(inputs: &Inputs) -> Result<Vec<Manifest>, Failure> {
     Ok(manifests)
 }
 
-fn parse(file: &str, bytes: &[u8]) -> Result<Vec<Manifest>, String> {
+/// The objects in the bytes of one file.
+pub fn parse(file: &str, bytes: &[u8]) -> Result<Vec<Manifest>, String> {
     let text = text::decode(bytes).map_err(|line| format!("{file}:{line}: {}", text::NOT_TEXT))?;
     let documents = documents::split(&text).map_err(|error| format!("{file}:{error}"))?;
     let file = Rc::new(File { name: file.to_owned(), text });

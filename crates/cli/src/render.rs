@@ -12,9 +12,9 @@ mod input;
 mod legacy;
 mod output;
 mod renderer;
-mod report;
+pub mod report;
 mod secrets;
-mod strict;
+pub mod strict;
 
 use std::io::Write;
 

@@ -43,6 +43,9 @@ pub fn split(arguments: &[String], own: &Command) -> (Vec<String>, Vec<String>) 
         if argument == "--" {
             kept.push(argument);
             kept.extend(arguments.by_ref());
+        } else if takes_flags(&argument, own) {
+            kept.push(argument);
+            kept.extend(arguments.next());
         } else if is_borrowed(&argument, own) {
             let value = arguments.next_if(|next| is_value_of(&argument, next));
             borrowed.push(argument);
@@ -52,6 +55,12 @@ pub fn split(arguments: &[String], own: &Command) -> (Vec<String>, Vec<String>) 
         }
     }
     (kept, borrowed)
+}
+
+/// Whether the next argument is this one's value even if it looks like a flag.
+fn takes_flags(argument: &str, own: &Command) -> bool {
+    let takers = own.get_arguments().filter(|it| it.is_allow_hyphen_values_set());
+    takers.filter_map(clap::Arg::get_long).any(|name| argument.strip_prefix("--") == Some(name))
 }
 
 fn is_borrowed(argument: &str, own: &Command) -> bool {

@@ -9,7 +9,8 @@ use serde_json::Value;
 use crate::suggest::did_you_mean;
 
 /// Serde's names for what it expected, and a user's.
-const EXPECTATIONS: [(&str, &str); 5] = [
+const EXPECTATIONS: [(&str, &str); 6] = [
+    ("f64", "a number, without quotes"),
     ("u32", "a whole number of 0 or more, without quotes"),
     ("a string", "text; put it in quotes"),
     ("a boolean", "true or false, without quotes"),

@@ -108,6 +108,8 @@ fn not_text(field: String) -> Flaw {
 
 /// Follows the path through the kind's schema, as far as that knows it.
 fn unknown_in_spec(kind: &str, field: &str) -> Flaw {
+    // An Autoscaler has all the fields of an HPA.
+    let kind = if kind == "HorizontalPodAutoscaler" { "Autoscaler" } else { kind };
     let crd = CRDS.iter().find(|crd| crd["spec"]["names"]["kind"] == kind).unwrap_or(&Value::Null);
     let mut schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
     let mut name = field;
@@ -125,7 +127,7 @@ fn unknown_in_spec(kind: &str, field: &str) -> Flaw {
     no_such_field(field.to_owned(), name, &known.map(String::as_str).collect::<Vec<_>>())
 }
 
-fn no_such_field(field: String, name: &str, known: &[&str]) -> Flaw {
+pub fn no_such_field(field: String, name: &str, known: &[&str]) -> Flaw {
     let hint = did_you_mean(name, known.iter().copied(), "");
     let hint = hint.unwrap_or_else(|| format!("remove it, or choose from {}", known.join(", ")));
     Flaw::new(field, format!("there is no such field; {hint}"))
