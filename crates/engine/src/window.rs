@@ -32,6 +32,13 @@ impl Window {
         self.days[day as usize] && since_start.rem_euclid(MINUTES_A_DAY) < self.length
     }
 
+    /// When its hours next begin, on whatever day. It opens at no other time.
+    pub(crate) fn next_start(&self, time: Time) -> Time {
+        let minute = time.seconds().div_euclid(60);
+        let ahead = MINUTES_A_DAY - (minute - self.start).rem_euclid(MINUTES_A_DAY);
+        Time::from_seconds((minute + ahead) * 60)
+    }
+
     fn read(text: &str) -> Option<Self> {
         let (days, hours) = match text.split_whitespace().collect::<Vec<_>>()[..] {
             [days, hours] => (days, hours),
@@ -96,6 +103,12 @@ mod tests {
         let window: Window = "sat-mon".parse().unwrap();
         let open: Vec<bool> = (0..7).map(|day| window.contains(at(day, 12))).collect();
         assert_eq!(open, [true, false, false, false, false, true, true]);
+    }
+
+    #[test]
+    fn the_next_start_always_lies_ahead() {
+        let window: Window = "22:00-06:00".parse().unwrap();
+        assert_eq!([21, 22].map(|hour| window.next_start(at(0, hour))), [at(0, 22), at(1, 22)]);
     }
 
     #[test]

@@ -41,7 +41,8 @@ fn a_stock_out_falls_back_to_the_dearer_group() {
 fn a_pod_that_fits_nowhere_is_named_and_costs_no_work() {
     let over = |length| {
         let mut scenario = workers(0, length);
-        scenario.settings.consolidation = Some(Consolidation::default());
+        let windows = vec!["Sat 01:00-05:00".parse().expect("a window")];
+        scenario.settings.consolidation = Some(Consolidation { windows, ..<_>::default() });
         scenario.objects.push(deployment("web", 1));
         run(Scenario { tasks: vec![task("huge", 64, minutes(0), minutes(1))], ..scenario })
     };

@@ -16,8 +16,6 @@ use crate::{Consolidation, DisruptionBudget, Engine};
 
 /// The pause between two searches that found nothing.
 const BETWEEN_SEARCHES: Duration = Duration::from_secs(5);
-/// Windows open on whole minutes.
-const WINDOW_STEP: Duration = Duration::from_secs(60);
 
 impl Engine {
     /// Looks for a saving, if the cluster is calm enough, and starts on it.
@@ -50,7 +48,9 @@ impl Engine {
 
     fn may_consolidate(&self, rules: &Consolidation, census: &Census, alarm: &mut Alarm) -> bool {
         if !rules.windows.is_empty() && !rules.windows.iter().any(|it| it.contains(self.now)) {
-            alarm.passed(self.now + WINDOW_STEP);
+            for window in &rules.windows {
+                alarm.passed(window.next_start(self.now));
+            }
             return false;
         }
         // A machine that is on its way changes the answer, so the question can wait.
