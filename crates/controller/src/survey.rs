@@ -29,6 +29,14 @@ const PRIORITY_CLASSES: Identity = Identity {
     kind: "PriorityClass",
     plural: "priorityclasses",
 };
+const RUNTIME_CLASSES: Identity = Identity {
+    group: "node.k8s.io",
+    version: "v1",
+    kind: "RuntimeClass",
+    plural: "runtimeclasses",
+};
+const LIMIT_RANGES: Identity =
+    Identity { group: "", version: "v1", kind: "LimitRange", plural: "limitranges" };
 const POD_METRICS: Identity =
     Identity { group: "metrics.k8s.io", version: "v1beta1", kind: "PodMetrics", plural: "pods" };
 const NODE_METRICS: Identity = Identity { kind: "NodeMetrics", plural: "nodes", ..POD_METRICS };
@@ -174,7 +182,11 @@ impl Survey {
 /// Each resource outside the model, with its kind and what is lost without it.
 fn optional(extras: Extras) -> Vec<(Resource, &'static str, &'static str)> {
     let entry = |identity: Identity, loss| (Resource::custom(identity), identity.kind, loss);
-    let mut wanted = vec![entry(PRIORITY_CLASSES, "pods of manifests get no priority from them")];
+    let mut wanted = vec![
+        entry(PRIORITY_CLASSES, "pods of manifests get no priority from them"),
+        entry(RUNTIME_CLASSES, "pods of manifests get no overhead from them"),
+        entry(LIMIT_RANGES, "pods of manifests get no default requests"),
+    ];
     if extras.custom {
         let loss = "they cannot be explained";
         wanted.push((Resource::HPAS, "HorizontalPodAutoscaler", loss));

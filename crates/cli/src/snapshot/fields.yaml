@@ -124,6 +124,8 @@ kinds:
       {podTemplateRef: {name}, scalableRef: {apiGroup, kind, name}, provisioningStrategy, replicas,
        percentage, limits}
   PriorityClass: {value, globalDefault, preemptionPolicy}
+  RuntimeClass: {overhead, scheduling: {nodeSelector, tolerations: *tolerations}}
+  LimitRange: {spec: {limits: {type, default, defaultRequest, min, max}}}
   # Only the controller's own are read.
   ConfigMap: {data: {pauses, priorities}}
   PodMetrics: {timestamp, window, containers: {name, usage}}

@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::serve::Listener;
 use axum::{Json, Router};
-use http::StatusCode;
+use http::{Method, StatusCode};
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -25,7 +25,8 @@ use tokio_rustls::server::TlsStream;
 
 use super::answers::{CUSTOM, Question, RESOURCE};
 use super::{Fault, Shared};
-use crate::Cluster;
+use crate::objects::{items, name};
+use crate::{Cluster, Kind};
 
 /// Gives the port, and the task that serves it.
 pub(super) async fn start(cluster: &Cluster, shared: Arc<Shared>) -> Result<(u16, JoinHandle<()>)> {
@@ -46,6 +47,7 @@ pub(super) async fn start(cluster: &Cluster, shared: Arc<Shared>) -> Result<(u16
     let router = Router::new()
         .route("/apis/{group}/{version}", get(discover))
         .route("/apis/{group}/{version}/namespaces/{namespace}/{*rest}", get(read))
+        .route("/apis/{group}/{version}/pods", get(read_everywhere))
         .with_state(shared);
     Ok((port, tokio::spawn(async { drop(axum::serve(listener, router).await) })))
 }
@@ -146,6 +148,25 @@ async fn read(
     suffer_fault(&shared, &key).await?;
     let series = shared.state().metric(&key).series.clone();
     question.answer(&shared.api, &series).await.map(Json)
+}
+
+/// The usage of pods in all namespaces.
+async fn read_everywhere(
+    State(shared): State<Arc<Shared>>,
+    Path((group, version)): Path<(String, String)>,
+    Query(query): Query<HashMap<String, String>>,
+) -> Result<Json<Value>, Refusal> {
+    let listed = shared.api.call(Method::GET, &Kind::NAMESPACE.collection(None), None).await;
+    let namespaces = listed.map_err(|error| Refusal::Internal(error.to_string()))?;
+    let mut all = Vec::new();
+    for namespace in items(&namespaces["items"]).iter().map(name) {
+        let place = (group.clone(), version.clone(), namespace.to_owned(), "pods".to_owned());
+        let Json(list) = read(State(shared.clone()), Path(place), Query(query.clone())).await?;
+        all.extend_from_slice(items(&list["items"]));
+    }
+    let api_version = format!("{group}/{version}");
+    let kind = "PodMetricsList";
+    Ok(Json(json!({"apiVersion": api_version, "kind": kind, "metadata": {}, "items": all})))
 }
 
 async fn suffer_fault(shared: &Shared, metric: &str) -> Result<(), Refusal> {

@@ -13,8 +13,8 @@ const GOAL_PEAK_MIB: f64 = 60.0;
 const GOAL_REST_CPU_A_MINUTE: f64 = 0.1;
 const GOAL_SECONDS_AFTER_LAST_POD: f64 = 1.0;
 
-const GROUPS: u32 = 10;
-const RESIDENTS_PER_NODE: u32 = 30;
+pub const GROUPS: u32 = 10;
+pub const RESIDENTS_PER_NODE: u32 = 30;
 const RESIDENT_APPS: u32 = 300;
 /// A new machine holds one pod of each app of the burst, and no more pods than that.
 const BURST_APPS: u32 = 15;
@@ -110,13 +110,13 @@ fn group_id(index: u32) -> String {
 }
 
 /// One of the like groups that share `nodes` between them.
-fn workers(index: u32, nodes: u32) -> Group {
+pub fn workers(index: u32, nodes: u32) -> Group {
     let share = (nodes + index) / GROUPS;
     group(&group_id(index), 16, 64).limits(1, nodes).nodes(share).boot_time(BOOT_TIME)
 }
 
 /// Leaves every node a tenth of a core.
-async fn fill(rig: &mut Rig<'_>) -> Result<()> {
+pub async fn fill(rig: &mut Rig<'_>) -> Result<()> {
     let machines: Vec<_> = (0..GROUPS).flat_map(|it| rig.cloud.machines(&group_id(it))).collect();
     let seats = machines.iter().flat_map(|it| (0..RESIDENTS_PER_NODE).map(|_| &it.node));
     let count = seats.clone().count();
