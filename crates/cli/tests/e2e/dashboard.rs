@@ -85,6 +85,7 @@ async fn it_shows_what_happens(stage: &Stage, metrics: &MetricsApis, browser: &B
     stage.create(claim("task", "agents")).await;
     stage.create(app("shop")).await;
     await_text(browser, "#waiting tbody tr", &["default/giant-", "No machine", "cpu"]).await;
+    await_text(browser, "#decisions li", &["NotTriggerScaleUp", "giant-", "more"]).await;
     await_text(browser, "#claims tbody tr", &["default/task", "Bound", "agents-"]).await;
     await_text(browser, "#pools tbody tr", &["default/agents 1 1 0 0", "of 1"]).await;
     await_text(browser, "#apps tbody tr", &["default/shop", "Running", "web"]).await;

@@ -108,20 +108,21 @@ pub struct AppRow {
     name: Name,
     phase: Option<AppPhase>,
     processes: Vec<String>,
-    /// The message of the first condition that does not hold.
+    /// Unless it runs, the message of the first condition that does not hold.
     reason: Option<String>,
 }
 
 impl AppRow {
     pub fn new((key, app): (&Key, &BkApp)) -> Self {
         let status = &app.status;
+        let is_running = status.phase == Some(AppPhase::Running);
         let unmet = status.conditions.iter().find(|it| it.status != Truth::True);
         Self {
             namespace: key.namespace.clone(),
             name: key.name.clone(),
             phase: status.phase,
             processes: status.processes.iter().map(|it| it.name.clone()).collect(),
-            reason: unmet.map(|it| it.message.clone()),
+            reason: unmet.filter(|_| !is_running).map(|it| it.message.clone()),
         }
     }
 }

@@ -25,8 +25,8 @@ const fullness = (node) =>
 
 /** Trouble first, then from full to empty, so that spare room shows as a shape. */
 function inDrawingOrder(nodes) {
-  const rank = (node) => DRAWING_ORDER.indexOf(node.state);
-  return nodes.toSorted((a, b) => rank(a) - rank(b) || fullness(b) - fullness(a));
+  const ranked = nodes.map((node) => ({ node, rank: DRAWING_ORDER.indexOf(node.state), level: fullness(node) }));
+  return ranked.sort((a, b) => a.rank - b.rank || b.level - a.level).map(({ node }) => node);
 }
 
 /** The distance from cell to cell. */
@@ -92,6 +92,7 @@ function gather(store) {
 
 export class FillMap {
   #entries = [];
+  #drawnFrom = [];
   #grid;
   #body = html("ul");
   #list = new PagedList("groups", { pageSize: 8, body: this.#body, draw: drawGroup });
@@ -112,9 +113,20 @@ export class FillMap {
 
   /** Returns how many groups it shows. */
   show(store) {
+    const inputs = [store.table("groups"), store.table("nodes"), query(), this.#body.clientWidth];
+    if (inputs.some((input, index) => input !== this.#drawnFrom[index])) this.#draw(store);
+    this.#drawnFrom = inputs;
+    return this.#groupCount;
+  }
+
+  get #groupCount() {
+    return this.#entries.filter((it) => it.group).length;
+  }
+
+  #draw(store) {
     this.#entries = gather(store);
     const pitch = pitchFor(this.#entries.reduce((all, it) => all + it.nodes.length, 0));
-    const count = this.#entries.filter((it) => it.group).length;
+    const count = this.#groupCount;
     const words = { count: count ? number(count) : "", whenEmpty: "No group is known yet." };
     const draw = (width) => {
       this.#grid = { pitch, columns: Math.max(1, Math.floor(width / pitch)) };
@@ -125,11 +137,11 @@ export class FillMap {
     const before = room();
     draw(before || innerWidth / 3);
     if (room() !== before) draw(room());
-    return count;
   }
 
   rewind() {
     this.#list.rewind();
+    this.#drawnFrom = [];
   }
 
   #nodeAt({ target, clientX, clientY }) {

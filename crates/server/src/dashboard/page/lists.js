@@ -46,6 +46,24 @@ function warmHits({ warmBinds, coldBinds }) {
   return [meter(warmBinds / binds), html("span", { class: "muted" }, ` of ${number(binds)}`)];
 }
 
+/** Folds each run of decisions that differ only in their object, so that a burst hides nothing. */
+function folded(decisions) {
+  const runs = [];
+  for (const decision of decisions) {
+    const run = runs.at(-1);
+    const isAlike = ["kind", "namespace", "reason", "message"].every((it) => run?.[it] === decision[it]);
+    if (isAlike && run.name !== decision.name) run.others += 1;
+    else runs.push({ ...decision, others: 0 });
+  }
+  return runs;
+}
+
+function subjectOf(decision) {
+  const muted = (text) => html("span", { class: "muted" }, text);
+  const others = decision.others > 0 && muted(` and ${number(decision.others)} more`);
+  return html("p", {}, muted(`${decision.kind} `), ...named(decision), others);
+}
+
 function drawDecision(decision, { now }) {
   const time = new Date(decision.time);
   const when = day(time) === day(now) ? clock(time) : `${day(time)} ${clock(time)}`;
@@ -54,7 +72,7 @@ function drawDecision(decision, { now }) {
     { class: "decision" },
     decision.isWarning ? badge(`Warning: ${decision.reason}`, "warn") : badge(decision.reason, "busy"),
     html("time", { datetime: time.toISOString() }, when),
-    decision.name && html("p", {}, html("span", { class: "muted" }, `${decision.kind} `), ...named(decision)),
+    decision.name && subjectOf(decision),
     html("p", {}, decision.message),
   );
 }
@@ -130,7 +148,7 @@ export function showLists(store) {
   for (const [name, list] of Object.entries(LISTS)) {
     const rows = matching(store.table(name));
     const words = { count: countOf(name, rows.length, store), whenEmpty: whenEmpty(name, store.summary) };
-    list.show(rows, store.summary, words);
+    list.show(name === "decisions" ? folded(rows) : rows, store.summary, words);
     found += rows.length;
   }
   return found;

@@ -7,9 +7,11 @@ const texts = new WeakMap();
 
 function textOf(row) {
   if (!texts.has(row)) {
-    const words = Object.values(row).flat().filter((value) => typeof value === "string");
-    if (row.namespace) words.push(`${row.namespace}/${row.name}`);
-    texts.set(row, words.join("\n").toLowerCase());
+    let text = row.namespace ? `${row.namespace}/${row.name}` : "";
+    for (const value of Object.values(row)) {
+      if (typeof value === "string" || Array.isArray(value)) text += `\n${value}`;
+    }
+    texts.set(row, text.toLowerCase());
   }
   return texts.get(row);
 }
