@@ -19,8 +19,8 @@ use serde_json::Value;
 use self::envelope::{Envelope, Identity};
 use self::sort::Sort;
 use crate::failure::Failure;
-use crate::manifests::Inputs;
 pub use crate::manifests::stream_objects;
+use crate::manifests::{Inputs, normalized};
 
 /// The newest format of snapshots that this program reads.
 pub const SNAPSHOT_FORMAT: u64 = 1;
@@ -83,7 +83,15 @@ impl Picture {
 
     fn take_modelled(&mut self, kind: Kind, envelope: &Envelope, json: &str) -> Result<(), String> {
         // A manifest is read as well, while an error can still be given its file and line.
-        let reading = bellows_ingest::read(kind, json).map_err(without_position)?;
+        let reading = match bellows_ingest::read(kind, json) {
+            // Some tools write a count as 3.0, which kubectl accepts.
+            Err(error) if error.to_string().contains("floating point") => {
+                let json = normalized(&whole(json)?).to_string();
+                let reading = bellows_ingest::read(kind, &json).map_err(without_position);
+                return reading.and_then(|_| self.take(&json));
+            }
+            reading => reading.map_err(without_position)?,
+        };
         if kind != Kind::Node && !envelope.is_live() {
             self.keep_manifest(envelope, whole(json)?);
             return Ok(());

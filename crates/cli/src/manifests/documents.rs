@@ -134,7 +134,7 @@ fn explain(language: &str, message: &str, text: &str, line: usize) -> String {
     let (line, previous) = (before(1), before(2));
     let mend = if line.contains("{{") {
         "if this is a template, render it first, as with `helm template`"
-    } else if language == "YAML" && line.contains('\t') {
+    } else if language == "YAML" && (line.contains('\t') || message.contains("a tab")) {
         "indent with spaces, not tabs"
     } else if line.contains(NO_BREAK_SPACE) || previous.contains(NO_BREAK_SPACE) {
         "replace the no-break spaces with plain ones"

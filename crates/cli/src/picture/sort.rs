@@ -32,6 +32,12 @@ fn spelled(name: &str) -> Option<&'static (Kind, String)> {
     NAMES.iter().find(|(_, known)| known.eq_ignore_ascii_case(name))
 }
 
+/// No kind of Kubernetes's own is one slip away from a modelled one.
+fn misspelled(name: &str) -> Option<&'static str> {
+    let mut names = NAMES.iter().map(|(_, known)| known.as_str());
+    names.find(|known| strsim::osa_distance(known, name) == 1)
+}
+
 pub fn of(object: &Envelope) -> Result<Sort, String> {
     let (group, name) = (object.group(), object.kind.as_str());
     if let Some((kind, spelling)) = spelled(name) {
@@ -42,6 +48,9 @@ pub fn of(object: &Envelope) -> Result<Sort, String> {
         } else {
             Err(format!("there is no kind {name}; write {spelling}"))
         };
+    }
+    if let Some(spelling) = misspelled(name).filter(|_| !group.contains('.')) {
+        return Err(format!("there is no kind {}; write {spelling}", name.escape_debug()));
     }
     Ok(match (group, name) {
         ("bellows.dev", "Snapshot") => Sort::Snapshot,

@@ -99,6 +99,15 @@ fn a_later_object_replaces_an_earlier_one_unless_its_name_is_generated() {
 }
 
 #[test]
+fn a_count_may_be_written_with_a_point() {
+    let web =
+        |count| with(object("apps/v1", "Deployment", "web"), "spec", json!({"replicas": count}));
+    assert_eq!(picture([web(3.0)]).manifests[0]["spec"]["replicas"].as_u64(), Some(3));
+    let error = Picture::default().take(&web(2.5).to_string()).unwrap_err();
+    assert!(error.contains("spec.replicas"), "{error}");
+}
+
+#[test]
 fn the_time_is_the_snapshots_or_else_the_newest_in_the_dump() {
     let status = json!({"conditions": [{"lastHeartbeatTime": "1970-01-01T00:02:00Z"}]});
     let node = with(live("v1", "Node", "a"), "status", status);
@@ -119,6 +128,7 @@ fn what_cannot_be_read_is_refused_with_the_mend() {
         (header(json!(2)), "upgrade bellows"),
         (header(json!(null)), "has no formatVersion"),
         (with(header(json!(1)), "takenAt", json!("today")), "no RFC 3339 time"),
+        (object("v1", "Pods", "web"), "write Pod"),
         (object("apps/v1", "deployment", "web"), "write Deployment"),
         (with(object("v1", "Pod", "web"), "spec", bad), "requests.memory: \"1GB\""),
         (json!({"apiVersion": "v1", "kind": ["hunter2"]}), "no Kubernetes object"),
