@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use bellows_engine::Settings;
-use bellows_model::{Cluster, GroupSpec, KnownGroup, Name};
+use bellows_model::{Cluster, GroupSpec, KnownGroup, Name, Time};
 
 pub use self::file::read_entries;
 pub use self::members::enlist;
@@ -35,6 +35,7 @@ pub fn find(
     file: Option<&Path>,
     reported: &[KnownGroup],
     settings: &Settings,
+    now: Time,
     notes: &mut Vec<String>,
 ) -> Result<Vec<KnownGroup>, Failure> {
     let (mut groups, price_source) = match file {
@@ -45,7 +46,7 @@ pub fn find(
             (groups.map_err(blame)?, "--groups")
         }
         None if reported.is_empty() => (infer::groups(cluster, &settings.nodes), "node labels"),
-        None => (reported.to_vec(), "the controller"),
+        None => (members::with_newcomers(reported, cluster, now), "the controller"),
     };
     if file.is_none() && reported.is_empty() && !groups.is_empty() {
         notes.push(format!(

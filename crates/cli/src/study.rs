@@ -26,6 +26,7 @@ pub use self::families::family_of;
 use crate::failure::Failure;
 use crate::picture::Picture;
 use crate::report::Report;
+use crate::words::some_of;
 use crate::{flags, groups, prices};
 
 /// The controller's flags whose outcome its report holds, or that name its own files.
@@ -57,7 +58,13 @@ pub fn engine(
         let reported = report.groups.iter().map(|group| group.spec.clone());
         settings.prices = prices::load(path, &reported.collect::<Vec<GroupSpec>>())?;
     }
-    let groups = groups::find(&cluster, groups_file, &report.groups, &settings, &mut notes)?;
+    let groups = groups::find(&cluster, groups_file, &report.groups, &settings, now, &mut notes)?;
+
+    let unready = cluster.nodes().filter(|(_, node)| !node.ready).map(|(_, node)| &node.name);
+    let unready = some_of(unready);
+    if !unready.is_empty() {
+        notes.push(format!("Not Ready, and so no room for pods: {unready}."));
+    }
 
     let mut engine = Engine::offline(settings, cluster, &groups, &unseen, now);
     if report.priorities.is_some() || !report.pauses.is_empty() {

@@ -3,23 +3,28 @@
 //! ```text
 //! options --> a scenario --> rig: the program on a new control plane --+
 //!        |--> spares --> the decisions of pools, on a virtual clock ---+
-//!        |--> render --> the program, with no cluster -----------------+
+//!        |--> render, dump, simulate --> the program, with no cluster -+
 //!        \--> planner --> cargo bench ---------------------------------+--> report
 //! ```
 
 mod autoscalers;
 mod claims;
+mod dashboard;
+mod dump;
 mod gaps;
 mod groups;
 mod look_ahead;
 mod options;
 mod pack;
+mod plan;
 mod planner;
 mod react;
 mod render;
 mod report;
 mod rig;
 mod scale;
+mod simulate;
+mod snapshot;
 mod spares;
 mod trace;
 mod workload;
@@ -41,11 +46,14 @@ const TRICKLE: Pace = Pace { arrive: Duration::from_secs(20), not_ready: Duratio
 pub fn run(mut options: Options) -> Result<()> {
     let scenarios = options.scenarios();
     let any_but = |these: &[Scenario]| scenarios.iter().any(|scenario| !these.contains(scenario));
-    if any_but(&[Scenario::Planner, Scenario::Spares, Scenario::Render]) {
+    let portable = [Scenario::Planner, Scenario::Spares, Scenario::Render, Scenario::Simulate];
+    if any_but(&portable) {
         ensure!(
             cfg!(target_os = "linux"),
-            "only `planner`, `spares` and `render` run without Linux's /proc"
+            "only `planner`, `spares`, `render` and `simulate` run without Linux's /proc"
         );
+    }
+    if any_but(&[&portable[..], &[Scenario::Dump, Scenario::Plan]].concat()) {
         binaries::locate()?;
     }
     if any_but(&[Scenario::Planner, Scenario::Spares]) && options.program.is_none() {
@@ -98,6 +106,11 @@ async fn measure(scenario: Scenario, options: &Options, outcome: &mut Outcome) -
         Scenario::Claims => claims::measure(options, outcome).await,
         Scenario::Spares => spares::measure(options, outcome),
         Scenario::Render => render::measure(options, outcome),
+        Scenario::Snapshot => snapshot::measure(options, outcome).await,
+        Scenario::Dump => dump::measure(options, outcome),
+        Scenario::Simulate => simulate::measure(options, outcome),
+        Scenario::Dashboard => dashboard::measure(options, outcome).await,
+        Scenario::Plan => plan::measure(options, outcome),
         Scenario::Planner => planner::measure(outcome),
     }
 }

@@ -40,6 +40,7 @@ impl Wish {
     ) -> Result<Option<Self>, String> {
         let (key, spec) = (key_of(manifest), &manifest["spec"]);
         check_containers(kind, manifest, "/spec/template/spec")?;
+        check_counts(spec).map_err(|problem| format!("{kind:?} {key}: {problem}"))?;
         let admitted = admission.admitted(manifest, "/spec/template/spec");
         let (Object::Workload(declared), Object::Workload(mut workload)) =
             (read(kind, manifest)?, read(kind, &admitted)?)
@@ -67,6 +68,23 @@ impl Wish {
             first_ordinal: start.unwrap_or(0),
         }))
     }
+}
+
+/// The API server would refuse these, where the model reads them as the default or as 0.
+fn check_counts(spec: &Value) -> Result<(), String> {
+    for (field, value) in spec.as_object().into_iter().flatten() {
+        let is_near = |count: &&str| strsim::damerau_levenshtein(field, count) <= 2;
+        match ["replicas", "parallelism", "completions"].into_iter().find(is_near) {
+            Some(count) if count != field => {
+                return Err(format!("spec.{field}: there is no such field; did you mean {count}?"));
+            }
+            Some(_) if !value.is_u64() => {
+                return Err(format!("spec.{field} must be a whole number of 0 or more"));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// A pod spec that is indented wrongly reads as one that needs nothing.

@@ -159,9 +159,14 @@ fn a_warm_pool_becomes_its_sandboxes() {
 }
 
 #[test]
-fn huge_counts_and_patches_are_refused() {
+fn wrong_counts_and_patches_are_refused() {
     let refusal = |manifest| try_plan(&[manifest], WORKERS, "").unwrap_err();
     assert!(refusal(web("1", 2_000_000_000)).contains("limit of 150000"));
+    for (field, count, words) in [("replicas", -3, "0 or more"), ("replica", 3, "mean replicas?")] {
+        let mut manifest = web("1", 1);
+        manifest["spec"][field] = count.into();
+        assert!(refusal(manifest).contains(words), "{field}");
+    }
     let patch = object("apps/v1", "Deployment", json!({"replicas": 3}));
     assert!(refusal(patch).contains("default/it: spec.template.spec.containers is missing"));
 }

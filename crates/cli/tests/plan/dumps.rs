@@ -38,6 +38,13 @@ fn pods_without_their_owners_may_move_and_that_is_said() {
 }
 
 #[test]
+fn a_node_that_is_not_ready_is_named() {
+    let mut broken = node("broken");
+    broken["status"]["conditions"] = json!([]);
+    plan(&[broken]).notes("no room for pods: broken");
+}
+
+#[test]
 fn an_edited_record_is_pointed_out() {
     plan(&with(running("3", 2), [recorded(web("3", 9), "web")])).notes("remove its uid and status");
 }

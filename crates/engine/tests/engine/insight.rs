@@ -94,6 +94,14 @@ fn a_rehearsal_buys_for_waiting_pods_and_keeps_what_it_buys() {
 }
 
 #[test]
+fn a_rehearsal_goes_on_past_the_limit_of_one_scale_up() {
+    let mut world = workers().with(|it| it.limits.nodes_per_scale_up = 2);
+    world.deploy("web", 5, pod().cores(3));
+    let Proposal { add, unplaceable, .. } = rehearsed(world);
+    assert_eq!((add.len(), add[0].count, unplaceable.len()), (1, 5, 0));
+}
+
+#[test]
 fn without_consolidation_its_saving_is_only_mentioned() {
     let world = world().group("small", cores(2)).priced(1.0).group("large", cores(16)).priced(7.0);
     let mut world = world.nodes(1);

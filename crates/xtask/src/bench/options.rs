@@ -62,6 +62,7 @@ pub struct Options {
     #[arg(value_parser = seconds)]
     pub not_ready: Duration,
     /// Draw the pods from a CSV file with the columns cpu_milli, memory_mib and num_gpu.
+    /// `simulate` replays it, by its creation_time and deletion_time.
     #[arg(long, help_heading = "pack", value_name = "FILE", value_parser = trace)]
     pub trace: Option<Trace>,
 
@@ -100,6 +101,16 @@ pub struct Options {
     #[arg(long, help_heading = "spares", value_name = "PERCENT", default_value_t = 98.0)]
     #[arg(value_parser = percent)]
     pub share: f64,
+
+    /// The cluster's size. Two fifths as many pods wait.
+    #[arg(long, help_heading = "dashboard", value_name = "NODES", default_value_t = 5000)]
+    #[arg(value_parser = value_parser!(u32).range(5..=5000))]
+    pub dashboard_nodes: u32,
+
+    /// The size of the file in each format.
+    #[arg(long, help_heading = "dump", value_name = "MB", default_value_t = 500)]
+    #[arg(value_parser = value_parser!(u32).range(1..=4000))]
+    pub megabytes: u32,
 }
 
 impl Options {
@@ -115,6 +126,11 @@ impl Options {
             Scenario::Claims,
             Scenario::Spares,
             Scenario::Render,
+            Scenario::Dump,
+            Scenario::Snapshot,
+            Scenario::Dashboard,
+            Scenario::Simulate,
+            Scenario::Plan,
             Scenario::Planner,
         ];
         let applies = |it: &Scenario| !only_bellows.contains(it) || self.program.is_none();
@@ -146,6 +162,16 @@ pub enum Scenario {
     Spares,
     /// `bellows render` on 1,000 and on 10,000 apps, with no cluster.
     Render,
+    /// The time and memory of `bellows plan` on a large dump, as YAML and as JSON.
+    Dump,
+    /// The time and memory of `bellows snapshot` and a live `bellows plan`, with --nodes nodes.
+    Snapshot,
+    /// `bellows simulate` on its example, and on the whole of --trace, with no cluster.
+    Simulate,
+    /// The dashboard on a large cluster, in Chromium.
+    Dashboard,
+    /// `bellows plan` on 30,000 pods, as manifests and as a dump, with no cluster.
+    Plan,
     /// Bellows's planner alone, with no cluster.
     Planner,
 }
