@@ -8,7 +8,7 @@ async fn plan(stage: &Stage, user: &User, more: &[&str]) -> Value {
     let kubeconfig = format!("--kubeconfig={}", user.kubeconfig.display());
     let output = stage.run(&[&["plan", "-o", "json", &kubeconfig], more].concat()).await;
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+    serde_json::from_slice(&output.stdout).expect("JSON")
 }
 
 #[tokio::test]
