@@ -84,7 +84,8 @@ fn is_value_of(argument: &str, next: &str) -> bool {
     let Some((name, None)) = spelling::split(argument) else { return false };
     match table::find(&name) {
         Some(flag) if flag.is_switch() => read::switch(next).is_ok(),
-        _ => !next.starts_with("--"),
+        Some(_) => !next.starts_with("--"),
+        None => !next.starts_with('-'),
     }
 }
 

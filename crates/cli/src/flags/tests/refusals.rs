@@ -86,7 +86,7 @@ fn values_out_of_range_are_refused() {
         ("--namespace=a/b", "lower-case"),
         ("--interruption-taint=spot:NoSchedule", "key alone"),
         ("--force-ds=yes", "true or false"),
-        ("--cloud-provider=aws", "baiducloud or none"),
+        ("--cloud-provider=baidu", "choose baiducloud, "),
     ]);
 }
 
