@@ -26,6 +26,7 @@ fn parse(line: &str) -> Result<Run, String> {
         Command::Show(answer) => Err(answer.to_string()),
         Command::Operate(operation) => Err(format!("{operation:?}")),
         Command::Offline(command) => Err(format!("{command:?}")),
+        Command::Inquire(inquiry) => Err(format!("{inquiry:?}")),
     }
 }
 
