@@ -18,13 +18,13 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use bellows_controller::{Decision, Error, GroupRecord, Kept, Publication, Survey, kind_name};
-use bellows_model::{Kind, Time};
+use bellows_model::{Kind, Time, discreet};
 use clap::Args;
 use serde::Serialize;
 use serde_json::Value;
 
 use self::destination::Destination;
-use self::fields::{Fields, discreet};
+use self::fields::Fields;
 use crate::failure::Failure;
 use crate::live::{Extras, Reach};
 use crate::picture::{Picture, SNAPSHOT_FORMAT};

@@ -101,7 +101,8 @@ impl Engine {
         self.growth.unseated =
             moving.filter(|uid| !self.growth.bookings.contains_key(uid)).collect();
         self.await_disputes(&mut alarm);
-        self.explain_refusals(plan.refusals);
+        // Until the pauses are read every group seems paused, and no pod should be told so.
+        self.explain_refusals(if self.brakes.0.is_some() { plan.refusals } else { Vec::new() });
         self.save(&mut alarm);
         self.steer_all();
         self.stir_removals();

@@ -11,6 +11,7 @@
 mod alarm;
 mod buffer;
 mod cluster;
+mod discreet;
 mod error;
 mod forecast;
 mod group;
@@ -38,6 +39,7 @@ mod workload;
 pub use alarm::{Alarm, Retry, earliest};
 pub use buffer::{Buffer, BufferSource, PodTemplate};
 pub use cluster::{Change, Cluster, NodeId, PodId};
+pub use discreet::discreet;
 pub use error::Error;
 pub use forecast::Forecast;
 pub use group::{Blueprint, GroupOptions, GroupSpec, Instance, InstanceState, KnownGroup, Listing};

@@ -77,7 +77,12 @@ impl Decision {
             namespace: record.about.key.namespace.to_string(),
             name: record.about.key.name.to_string(),
             nodes: Vec::new(),
-            message: record.message.clone(),
+            // A warning may quote a kubelet, which quotes the command that it could not start.
+            message: if record.is_warning {
+                bellows_model::discreet(&record.message)
+            } else {
+                record.message.clone()
+            },
         }
     }
 
@@ -196,12 +201,27 @@ mod as_timestamp {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::report::{Involved, SharedUid};
 
     fn decision(second: i64, kind: &str, reason: &str, name: &str) -> Decision {
         let nodes = if kind == "Node" { vec![name.to_owned()] } else { Vec::new() };
         let (kind, reason, name) = (kind.into(), reason.into(), name.into());
         let time = Time::from_seconds(second);
         Decision { time, kind, reason, name, nodes, ..Decision::default() }
+    }
+
+    #[test]
+    fn a_command_that_a_warning_quotes_is_not_kept() {
+        let (api_version, key) = ("v1".to_owned(), bellows_model::Key::new("a", "b"));
+        let record = Record {
+            about: Involved { api_version, kind: "Pod", key, uid: SharedUid::known("1") },
+            source: "bellows",
+            reason: "Failed".into(),
+            is_warning: true,
+            message: r#"exec: "run -p s3cret": not found"#.to_owned(),
+            time: Time::default(),
+        };
+        assert_eq!(Decision::of_record(&record).message, r#"exec: "...": not found"#);
     }
 
     #[test]

@@ -19,7 +19,7 @@ pub struct Overview {
     pub groups: Vec<GroupView>,
     /// By name.
     pub nodes: Vec<NodeView>,
-    /// Those that have waited longest.
+    /// Those that are refused a machine come first, and then those that have waited longest.
     pub waiting: Vec<WaitingPod>,
     pub waiting_count: usize,
     pub hourly_cost: f64,
@@ -101,7 +101,9 @@ impl Engine {
             self.cluster.nodes().map(|(id, it)| self.view(&census, id, it, now)).collect();
         nodes.sort_by(|a, b| a.name.cmp(&b.name));
         let mut pods: Vec<_> = self.waiting_pods().collect();
-        pods.sort_by_key(|pod| (pod.created, &pod.namespace, &pod.name));
+        pods.sort_by_key(|pod| {
+            (!self.growth.refusals.contains_key(&pod.uid), pod.created, &pod.namespace, &pod.name)
+        });
         let waiting = pods.iter().take(MOST_WAITING).map(|pod| WaitingPod {
             namespace: pod.namespace.clone(),
             name: pod.name.clone(),

@@ -95,3 +95,14 @@ fn a_pause_holds_a_committed_node_without_taking_it_back() {
     world.resume();
     assert!(world.time_to(Call::Release) < seconds(1));
 }
+
+#[test]
+fn no_pod_is_told_of_a_pause_before_the_pauses_are_read() {
+    let mut world = workers();
+    world.set_pauses(None);
+    world.create(pod().cores(3));
+    let mut world = world.start();
+    world.resume();
+    world.run(seconds(2));
+    assert_eq!((world.said("NotTriggerScaleUp").len(), world.bought()), (0, 1));
+}

@@ -138,7 +138,7 @@ function countOf(name, shown, store) {
   const all = store.table(name).length;
   if (query()) return `${number(shown)} of ${number(all)}`;
   const { waitingCount } = store.summary;
-  if (name === "waiting" && waitingCount > all) return `the oldest ${number(all)} of ${number(waitingCount)}`;
+  if (name === "waiting" && waitingCount > all) return `the first ${number(all)} of ${number(waitingCount)}`;
   return all > 0 ? number(all) : "";
 }
 

@@ -38,7 +38,7 @@ function nodesTile(nodes, groups) {
 function waitingTile(pods, count) {
   const refused = pods.filter((pod) => pod.isRefused).length;
   const note = count > 0 ? "None is refused a machine" : "Every pod has a node";
-  const alarm = `${count > pods.length ? "At least " : ""}${number(refused)} can get no machine`;
+  const alarm = `${refused === pods.length && count > refused ? "At least " : ""}${number(refused)} can get no machine`;
   return tile("Waiting pods", number(count), refused > 0 ? alarm : note, refused > 0 ? "bad" : "");
 }
 
