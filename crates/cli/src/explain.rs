@@ -31,7 +31,7 @@ use crate::failure::Failure;
 use crate::flags::{self, read};
 use crate::live::{self, Extras, Reach};
 use crate::manifests::OptionalInputs;
-use crate::picture::Picture;
+use crate::picture::{Applying, Picture};
 use crate::print::{self, Style};
 use crate::report::{self, Report};
 use crate::study;
@@ -53,7 +53,7 @@ pub struct Explain {
     subject: String,
     /// The name, if the first word is only the kind
     name: Option<String>,
-    /// The object's namespace; otherwise the context's
+    /// The namespace of the object, and of manifests that name none; otherwise the context's
     #[arg(short, long, value_parser = read::namespace)]
     namespace: Option<String>,
     #[command(flatten)]
@@ -114,7 +114,8 @@ impl Explain {
             return live::read(&self.reach, extras).await;
         }
         let mut picture = Picture::default();
-        picture.add_files(&self.inputs)?;
+        let applying = Applying { namespace: self.namespace.as_deref(), is_over_live: false };
+        picture.add_files(&self.inputs, applying)?;
         if self.reach.context.is_some() || self.reach.kubeconfig.is_some() {
             picture.warnings.push("with -f, the cluster is not read".to_owned());
         }

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use bellows_engine::Settings;
-use bellows_model::{Cluster, GroupSpec, KnownGroup, Name, Time};
+use bellows_model::{Cluster, GroupSpec, KnownGroup, Name, Time, keys};
 
 pub use self::file::read_entries;
 pub use self::members::enlist;
@@ -55,6 +55,7 @@ pub fn find(
             some_of(groups.iter().map(|group| &group.spec.id)),
             infer::MOST_NODES,
         ));
+        notes.extend(groups.iter().filter_map(|group| unlike_members(cluster, group)));
     }
     settings.groups.iter().try_for_each(|bounds| set_bounds(&mut groups, bounds))?;
     notes.extend(outsiders(cluster, &groups));
@@ -75,6 +76,25 @@ fn set_bounds(groups: &mut [KnownGroup], bounds: &GroupSpec) -> Result<(), Failu
     let hint = did_you_mean(id, ids(), "");
     let hint = hint.unwrap_or_else(|| format!("the groups are {}", some_of(ids())));
     Err(Failure::usage(format!("--nodes={min}:{max}:{id}: there is no such group; {hint}")))
+}
+
+/// A new machine copies one node, so a label that only some have may or may not be on it.
+fn unlike_members(cluster: &Cluster, group: &KnownGroup) -> Option<String> {
+    let model = &group.blueprint.labels;
+    let mut differing = BTreeSet::new();
+    for (_, node) in group.members.iter().filter_map(|name| cluster.node_named(name)) {
+        let names = node.labels.iter().chain(model.iter()).map(|(key, _)| &**key);
+        differing.extend(names.filter(|key| node.labels.get(key) != model.get(key)));
+    }
+    differing.remove(keys::HOSTNAME);
+    (!differing.is_empty()).then(|| {
+        format!(
+            "The nodes of {} differ in these labels: {}. A new machine copies just one node; if \
+             pods select by them, split the group with nodeSelector in --groups.",
+            group.spec.id,
+            some_of(differing)
+        )
+    })
 }
 
 fn outsiders(cluster: &Cluster, groups: &[KnownGroup]) -> Option<String> {

@@ -6,21 +6,23 @@
 //! a live read -+                 +--> others: what only some commands read, whole
 //! ```
 
+mod applying;
 mod envelope;
+mod slips;
 mod sort;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 
-use bellows_model::{Cluster, Kind, Time};
+use bellows_model::{Cluster, Kind, Object, Time, Workload};
 use serde_json::Value;
 
+pub use self::applying::Applying;
 use self::envelope::{Envelope, Identity};
 use self::sort::Sort;
 use crate::failure::Failure;
-pub use crate::manifests::stream_objects;
-use crate::manifests::{Inputs, normalized};
+use crate::manifests::{Inputs, normalized, stream_objects};
 
 /// The newest format of snapshots that this program reads.
 pub const SNAPSHOT_FORMAT: u64 = 1;
@@ -51,7 +53,9 @@ impl Picture {
         let envelope = Envelope::read(json)?;
         match sort::of(&envelope)? {
             Sort::Modelled(kind) => self.take_modelled(kind, &envelope, json)?,
-            Sort::Admission if !envelope.is_live() => self.keep_manifest(&envelope, whole(json)?),
+            Sort::Admission if !envelope.is_live() => {
+                self.keep_manifest(&envelope, whole(json)?)?
+            }
             Sort::Admission | Sort::Other => self.keep_other(&envelope, whole(json)?),
             Sort::Snapshot => self.take_header(&envelope, whole(json)?)?,
             Sort::Foreign => self.warn(format!(
@@ -64,11 +68,11 @@ impl Picture {
         Ok(())
     }
 
-    pub fn add_files(&mut self, inputs: &Inputs) -> Result<(), Failure> {
+    pub fn add_files(&mut self, inputs: &Inputs, applying: Applying<'_>) -> Result<(), Failure> {
         let mut is_empty = !inputs.is_empty();
         stream_objects(inputs, &mut |json| {
             is_empty = false;
-            self.take(json)
+            self.take(&applying.adapt(json))
         })?;
         if is_empty {
             self.warn("the input holds no object; did the command that wrote it fail?".to_owned());
@@ -93,8 +97,10 @@ impl Picture {
             reading => reading.map_err(without_position)?,
         };
         if kind != Kind::Node && !envelope.is_live() {
-            self.keep_manifest(envelope, whole(json)?);
-            return Ok(());
+            return self.keep_manifest(envelope, whole(json)?);
+        }
+        if let Some(Object::Workload(workload)) = &reading.object {
+            self.warn_if_edited(workload);
         }
         self.newest_time = self.newest_time.max(envelope.newest_time());
         match reading.object {
@@ -102,6 +108,20 @@ impl Picture {
             None => self.cluster.remove(kind, &reading.key),
         };
         Ok(())
+    }
+
+    /// A record makes no pods, so a new template in one changes nothing.
+    fn warn_if_edited(&mut self, later: &Workload) {
+        let Workload { kind, key, .. } = later;
+        let needs = |workload: &Workload| {
+            workload.template.as_ref().map(|pod| (pod.shape.clone(), pod.labels.clone()))
+        };
+        if self.cluster.workload(*kind, key).is_some_and(|it| needs(it) != needs(later)) {
+            self.warn(format!(
+                "{kind:?} {key} is recorded twice with different templates, and its present pods \
+                 stay as they are. To try an edited copy, remove its uid and status."
+            ));
+        }
     }
 
     fn take_header(&mut self, envelope: &Envelope, header: Value) -> Result<(), String> {
@@ -130,8 +150,12 @@ impl Picture {
         Ok(())
     }
 
-    fn keep_manifest(&mut self, envelope: &Envelope, object: Value) {
+    fn keep_manifest(&mut self, envelope: &Envelope, object: Value) -> Result<(), String> {
+        slips::check(&object).map_err(|slip| {
+            format!("{} {}: {slip}", envelope.kind, envelope.name().escape_debug())
+        })?;
         keep(&mut self.manifests, &mut self.manifest_positions, envelope.identity(), object);
+        Ok(())
     }
 
     fn keep_other(&mut self, envelope: &Envelope, object: Value) {

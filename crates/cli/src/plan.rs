@@ -6,17 +6,17 @@ mod usage;
 use std::path::PathBuf;
 
 use bellows_engine::Proposal;
-use bellows_model::{Kind, Time};
+use bellows_model::Time;
 use clap::Args;
 use serde::Serialize;
-use serde_json::Value;
 
 use self::usage::Usage;
 use crate::command::Output;
 use crate::failure::Failure;
+use crate::flags::read;
 use crate::live::{self, Extras, Reach};
 use crate::manifests::OptionalInputs;
-use crate::picture::{Picture, stream_objects};
+use crate::picture::{Applying, Picture};
 use crate::print::{self, Style};
 use crate::study::{self, Study};
 use crate::{flags, groups, report};
@@ -32,6 +32,9 @@ Examples:
   bellows plan -f snapshot.json -o json
   bellows plan -f manifests/ --groups groups.yaml";
 
+const HALTED: &str = "Scaling has stopped, since too many nodes are unready: nothing is added or \
+    removed. Mend or delete those nodes, or raise --max-total-unready-percentage.";
+
 #[derive(Debug, Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Plan {
@@ -40,6 +43,9 @@ pub struct Plan {
     /// Lay the files over the current cluster; with no file, that cluster is read anyway
     #[arg(long)]
     live: bool,
+    /// The namespace of manifests that name none; otherwise default, or with --live the context's
+    #[arg(short, long, value_parser = read::namespace)]
+    namespace: Option<String>,
     /// The node groups; otherwise the controller's, or those that node labels show
     #[arg(long, value_name = "FILE")]
     groups: Option<PathBuf>,
@@ -78,11 +84,16 @@ impl Plan {
         flags::settings(&self.controller_flags)?;
         let (picture, now) = self.picture(clock).await?;
         let (report, usage) = (report::of(&picture)?, Usage::of(&picture));
-        let Study { engine, mut notes, groups } =
-            study::engine(picture, &report, self.groups.as_deref(), &self.controller_flags, now)?;
-        if groups.is_empty() {
-            return Err(groups::none_found());
-        }
+        let warnings = picture.warnings.clone();
+        let Study { engine, mut notes, .. } =
+            study::engine(picture, &report, self.groups.as_deref(), &self.controller_flags, now)
+                .and_then(
+                    |it| if it.groups.is_empty() { Err(groups::none_found()) } else { Ok(it) },
+                )
+                // With no plan to carry them, they may be what explains the refusal.
+                .inspect_err(|_| {
+                    warnings.iter().for_each(|it| print::remark(&format!("warning: {it}")))
+                })?;
         let groups = engine.known_groups(now).into_iter().map(|group| GroupLine {
             name: group.spec.id.to_string(),
             nodes: group.members.len(),
@@ -92,6 +103,9 @@ impl Plan {
         });
         let groups = groups.collect();
         let proposal = with_rounded_prices(engine.rehearse());
+        if proposal.is_halted {
+            notes.insert(0, HALTED.to_owned());
+        }
         if proposal.is_cut_short {
             notes.push("The search for savings was cut short, so there may be more.".to_owned());
         }
@@ -116,28 +130,18 @@ impl Plan {
                 .warnings
                 .push("The cluster was not read; add --live to lay the files over it.".into());
         }
-        match self.live {
-            true => stream_objects(&self.inputs, &mut |json| picture.take(&as_applied(json)))?,
-            false => picture.add_files(&self.inputs)?,
-        }
+        let namespace = match &self.namespace {
+            None if self.live => {
+                let client = bellows_controller::client(&self.reach.connection()).await?;
+                Some(client.default_namespace().to_owned())
+            }
+            given => given.clone(),
+        };
+        let applying = Applying { namespace: namespace.as_deref(), is_over_live: self.live };
+        picture.add_files(&self.inputs, applying)?;
         let now = picture.taken_at().filter(|_| !is_live).unwrap_or(clock);
         Ok((picture, now))
     }
-}
-
-/// Over a live cluster, a workload that was saved with `kubectl get` and edited is a manifest.
-fn as_applied(json: &str) -> String {
-    let Ok(mut object) = serde_json::from_str::<Value>(json) else { return json.to_owned() };
-    let is_workload = object["kind"].as_str().and_then(Kind::workload).is_some();
-    if !is_workload || !object["metadata"]["ownerReferences"].is_null() {
-        return json.to_owned();
-    }
-    for (parent, field) in [("", "status"), ("/metadata", "uid")] {
-        if let Some(Value::Object(fields)) = object.pointer_mut(parent) {
-            fields.remove(field);
-        }
-    }
-    object.to_string()
 }
 
 /// To a millionth, which hides the noise of sums. Adding zero turns an empty sum's -0 into 0.

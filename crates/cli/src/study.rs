@@ -12,6 +12,7 @@ mod budgets;
 mod claims;
 mod families;
 mod gaps;
+mod pinned;
 mod policies;
 mod pools;
 mod wishes;

@@ -16,6 +16,8 @@ use crate::{Consolidation, Engine};
 /// Budgets recover between two rounds of removals, so a round may make way for another.
 const MOST_SURVEYS: usize = 20;
 const MOST_SEARCHES: usize = 100;
+/// As many nodes as Kubernetes supports in one cluster.
+const MOST_TOP_UPS: usize = 5000;
 
 /// What is bought of one group.
 #[derive(Default)]
@@ -29,9 +31,14 @@ impl Engine {
     pub fn rehearse(mut self) -> Proposal {
         let mut proposal = Proposal::default();
         proposal.cost.before = self.hourly_cost();
+        proposal.is_halted =
+            !self.census(&mut self.alarm()).counts.is_healthy(&self.settings.upkeep);
         self.rehearse_growth(&mut proposal);
-        let is_healthy = self.census(&mut self.alarm()).counts.is_healthy(&self.settings.upkeep);
-        let may_shrink = is_healthy && self.settings.scale_down.enabled && self.sights.is_sure();
+        if self.settings.scale_up.enforce_min_size && !proposal.is_halted {
+            proposal.add.extend(self.rehearse_top_ups());
+        }
+        let may_shrink =
+            !proposal.is_halted && self.settings.scale_down.enabled && self.sights.is_sure();
         for _ in (0..MOST_SURVEYS).take_while(|_| may_shrink) {
             let removals = self.rehearse_removals();
             if removals.is_empty() {
@@ -67,13 +74,26 @@ impl Engine {
             let reason = format!("for {} that no other node has room for", count_of(pods, "pod"));
             proposal.add.push(addition(&outlook, group, machines, reason));
         }
+    }
 
-        if self.settings.scale_up.enforce_min_size {
-            let machines = top_up(&self.scene(&outlook, &[]));
-            for same in machines.chunk_by(|a, b| a == b) {
-                let reason = "to reach the group's minimum".to_owned();
-                proposal.add.push(addition(&outlook, same[0], same.len(), reason));
+    /// Brings groups to their minimums, in as many scale-ups as that takes.
+    fn rehearse_top_ups(&mut self) -> Vec<Addition> {
+        let (mut bought, mut left) = (BTreeMap::<usize, usize>::new(), MOST_TOP_UPS);
+        loop {
+            let outlook = self.outlook(&mut self.alarm());
+            let wanted = top_up(&self.scene(&outlook, &[]));
+            let can_boot = |group: &usize| outlook.groups[*group].template.is_some();
+            let machines: Vec<usize> = wanted.iter().copied().filter(can_boot).take(left).collect();
+            if machines.is_empty() {
+                let reason = |group: usize| match left == 0 && wanted.contains(&group) {
+                    true => format!("towards the group's minimum; a plan stops at {MOST_TOP_UPS}"),
+                    false => "to reach the group's minimum".to_owned(),
+                };
+                let add = |(group, count)| addition(&outlook, group, count, reason(group));
+                return bought.into_iter().map(add).collect();
             }
+            left -= machines.len();
+            machines.iter().for_each(|group| *bought.entry(*group).or_default() += 1);
             self.settle(&outlook, &[], &machines, &[]);
         }
     }

@@ -10,7 +10,7 @@ use super::families::{Family, pods_by_family};
 use super::policies::{Policies, is_manifest, key_of};
 use super::wishes::{self, Wish, read};
 use super::workloads::{Controllers, asks_the_same};
-use super::{budgets, claims, gaps, pools};
+use super::{budgets, claims, gaps, pinned, pools};
 use crate::manifests::normalized;
 use crate::picture::Picture;
 use crate::words::{counted, some_of};
@@ -67,6 +67,7 @@ pub fn all(picture: &mut Picture, now: Time, notes: &mut Vec<String>) -> Result<
     applier.add_sandboxes(&mut controllers)?;
     wishes.into_iter().try_for_each(|wish| controllers.reconcile(wish))?;
     notes.extend(controllers.tally.notes());
+    notes.extend(pinned::notes(cluster));
     applier.add_budgets(cluster)?;
     gaps::add_namespaces(cluster);
 

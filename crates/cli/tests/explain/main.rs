@@ -110,3 +110,38 @@ fn a_wrong_question_exits_with_two_and_offers_the_right_one() {
         assert_says(&answer.errors, &[words]);
     }
 }
+
+#[test]
+fn a_manifest_without_a_namespace_gets_the_given_one() {
+    let pod = json!({
+        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"},
+        "spec": {"containers": [{"name": "main"}]},
+    });
+    assert_says(&explain("pod/web -n shop", &[pod]), &["web is waiting"]);
+}
+
+#[test]
+fn a_node_that_stays_for_another_nodes_pod_says_so() {
+    let size = json!({"cpu": "4", "memory": "16Gi", "pods": "110"});
+    let mut objects = Vec::new();
+    for name in ["n1", "n2", "n3"] {
+        objects.push(json!({
+            "apiVersion": "v1", "kind": "Node",
+            "metadata": {"name": name, "creationTimestamp": "2020-01-01T00:00:00Z"},
+            "status": {"capacity": size, "allocatable": size, "conditions": [
+                {"type": "Ready", "status": "True", "lastHeartbeatTime": "2020-02-01T00:00:00Z"},
+            ]},
+        }));
+        let mut pod: Value =
+            bellows_testkit::pod(&format!("on-{name}")).cpu("1").on_node(name).into();
+        pod["metadata"]["annotations"] =
+            json!({"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"});
+        pod["status"] = json!({"phase": "Running"});
+        objects.push(pod);
+    }
+    let text = explain("node/n3", &objects);
+    assert_says(&text, &["it is the room for default/on-n", "pass --consolidate"]);
+    assert!(!text.contains("ties"), "{text}");
+    let text = explain("node/n3 --consolidate", &objects);
+    assert_says(&text, &["consolidation may still replace it; `bellows plan` shows whether"]);
+}

@@ -1,6 +1,7 @@
 //! `bellows plan`, from files.
 
 mod applying;
+mod caveats;
 mod dumps;
 mod groups;
 

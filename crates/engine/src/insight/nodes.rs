@@ -66,23 +66,39 @@ impl Engine {
         }
         match (self.shrink.unneeded.get(&node.name), self.shrink.kept.get(&node.name)) {
             (Some(since), _) => self.countdown(census.state(id), group, *since, now),
-            (None, Some(keep)) => self.kept(keep, group),
+            (None, Some(keep)) => self.kept(node, keep, group),
             (None, None) => Finding::plain("is new, and is judged in a moment"),
         }
     }
 
-    fn kept(&self, keep: &Keep, group: usize) -> Finding {
-        let words = match keep {
-            Keep::Limit(_) => keep.to_string(),
-            _ => format!("stays: it {keep}"),
-        };
-        let finding = Finding::plain(words)
-            .unless(remedies::for_keep(&self.fleet.groups[group].spec.id, keep));
+    fn kept(&self, node: &Node, keep: &Keep, group: usize) -> Finding {
+        let mut finding = self.as_room(node, keep).unwrap_or_else(|| {
+            let words = match keep {
+                Keep::Limit(_) => keep.to_string(),
+                _ => format!("stays: it {keep}"),
+            };
+            Finding::plain(words)
+                .unless(remedies::for_keep(&self.fleet.groups[group].spec.id, keep))
+        });
         match (keep, &self.settings.consolidation) {
             (Keep::Busy(_) | Keep::NoPlace(_), None) => finding
                 .unless("pass --consolidate, which replaces nodes whose pods have cheaper room"),
+            (Keep::Busy(_) | Keep::NoPlace(_), Some(_)) => {
+                let words = "may still replace it; `bellows plan` shows whether";
+                finding.details.push(("consolidation".to_owned(), words.to_owned()));
+                finding
+            }
             _ => finding,
         }
+    }
+
+    /// The pod that keeps a node may be one that the survey moved there from another.
+    fn as_room(&self, node: &Node, keep: &Keep) -> Option<Finding> {
+        let Keep::NoPlace(key) = keep else { return None };
+        let (_, pod) = self.cluster.pod_named(key)?;
+        let home = pod.node.as_ref().filter(|home| **home != node.name)?;
+        let words = format!("stays: it is the room for {key} once that pod's node, {home}, goes");
+        Some(Finding::plain(words).unless(format!("make room for {key} elsewhere")))
     }
 
     fn countdown(&self, state: Option<NodeState>, index: usize, since: Time, now: Time) -> Finding {

@@ -21,6 +21,8 @@ pub struct Proposal {
     pub pods_with_room: usize,
     /// Whether the search for savings was stopped before it had tried everything.
     pub is_cut_short: bool,
+    /// Whether so many nodes are unready that nothing is added or removed.
+    pub is_halted: bool,
 }
 
 /// Machines of one group.
