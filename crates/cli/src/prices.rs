@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use bellows_engine::GroupSpec;
+use bellows_ingest::groups::checked_price;
 use bellows_model::Name;
 use miette::{
     GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, SourceOffset, miette,
@@ -51,7 +52,7 @@ fn parse(text: &str) -> Result<BTreeMap<String, f64>, Flaw> {
     if entries.is_empty() {
         return Err(Flaw { problem: "it holds no prices".to_owned(), location: None });
     }
-    let priced = |(id, price): (String, Spanned<String>)| match read::amount(price.value.trim()) {
+    let priced = |(id, price): (String, Spanned<String>)| match read_price(&price.value) {
         Ok(price) => Ok((id, price)),
         Err(mend) => Err(Flaw {
             problem: format!("the price of {id} is wrong; {mend}"),
@@ -59,6 +60,10 @@ fn parse(text: &str) -> Result<BTreeMap<String, f64>, Flaw> {
         }),
     };
     entries.into_iter().map(priced).collect()
+}
+
+fn read_price(text: &str) -> Result<f64, String> {
+    checked_price(read::amount(text.trim())?)
 }
 
 /// A warning for each price that is no group's.
@@ -124,6 +129,14 @@ mod tests {
             let text = format!("é: 1\n{line}\n");
             let shown = parse(&text).unwrap_err().show("prices.yaml", &text, &[group("é")]);
             assert!(shown.contains("prices.yaml:2:") && shown.contains(line), "{shown}");
+        }
+    }
+
+    #[test]
+    fn an_absurd_price_is_refused() {
+        assert!(parse("a: 0\nb: 0.000001\nc: 1000000").is_ok());
+        for text in ["a: 5e-324", "a: 1e308"] {
+            assert!(parse(text).unwrap_err().problem.contains("to 1000000"), "{text}");
         }
     }
 

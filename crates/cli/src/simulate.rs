@@ -16,6 +16,7 @@ mod trace;
 mod work;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use bellows_sim::Outcome;
 use clap::Args;
@@ -98,7 +99,7 @@ impl Simulate {
             scenario: study.name,
             start: study.start.timestamp(),
             stock_outs: study.stock_outs,
-            variants: run_all(study.trials)?,
+            variants: run_equally_long(study.trials)?,
         };
         match self.output {
             Output::Text => print::text(&summary::text(&comparison)).map_err(print::unprinted)?,
@@ -124,6 +125,25 @@ fn check_report(path: &Path) -> Result<(), Failure> {
         return Ok(());
     };
     Err(Failure::usage(format!("--report={}: {problem}", path.display())))
+}
+
+/// A backlog can prolong one variant. Costs compare only over the same time, so the shorter ones
+/// are then run again.
+fn run_equally_long(trials: Vec<Trial>) -> Result<Vec<Variant>, Failure> {
+    if trials.len() == 1 || trials.iter().all(|trial| trial.scenario.length.is_some()) {
+        return run_all(trials);
+    }
+    let mut variants = run_all(trials.clone())?;
+    let longest = variants.iter().map(|it| it.outcome.seconds).fold(0.0, f64::max);
+    let shorter = variants.iter_mut().zip(trials).filter(|(it, _)| it.outcome.seconds < longest);
+    let (places, mut again): (Vec<_>, Vec<_>) = shorter.unzip();
+    for trial in &mut again {
+        trial.scenario.length = Some(Duration::from_millis((longest * 1e3).round() as u64));
+    }
+    for (place, variant) in places.into_iter().zip(run_all(again)?) {
+        *place = variant;
+    }
+    Ok(variants)
 }
 
 /// Each on a thread of its own. The bar is drawn only if standard error is a terminal.

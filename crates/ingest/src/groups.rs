@@ -109,9 +109,7 @@ impl GroupEntry {
 
     /// Its machines. Without `cpu` and `memory` it has no capacity.
     pub fn blueprint(&self) -> Result<Blueprint, GroupError> {
-        if self.price.is_some_and(|price| !price.is_finite() || price < 0.0) {
-            return Err(("price".into(), "it must be a number of 0 or more".into()));
-        }
+        self.price.map(checked_price).transpose().map_err(|mend| ("price".into(), mend))?;
         let mut capacity = Resources::default();
         match (&self.cpu, &self.memory) {
             (None, None) => {}
@@ -157,6 +155,14 @@ impl GroupEntry {
             price: self.price,
         })
     }
+}
+
+/// Refuses an hourly price so small or large that sums of it would mean nothing, with the mend.
+pub fn checked_price(price: f64) -> Result<f64, String> {
+    if price == 0.0 || (1e-6..=1e6).contains(&price) {
+        return Ok(price);
+    }
+    Err("it must be 0, or a number from 0.000001 to 1000000".to_owned())
 }
 
 fn set(
@@ -211,6 +217,8 @@ mod tests {
             (json!({"memory": "32GB"}), "memory"),
             (json!({"cpu": null}), "cpu"),
             (json!({"price": -1}), "price"),
+            (json!({"price": 5e-324}), "price"),
+            (json!({"price": 1e308}), "price"),
             (json!({"reserved": {"cpu": 9}}), "reserved.cpu"),
             (json!({"taints": ["gpu"]}), "taints[0]"),
         ] {

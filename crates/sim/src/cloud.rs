@@ -43,9 +43,10 @@ impl Cloud {
         limits::check_unique("groups", groups.iter().map(|group| &group.spec.id))?;
         let least = groups.iter().map(|group| group.initial.max(group.spec.min) as usize);
         limits::MACHINES.check(least.sum(), "the groups")?;
-        let group = |offer: Machines| {
+        let group = |mut offer: Machines| {
             let id = offer.spec.id.clone();
-            let stated = offer.blueprint.price.or(settings.prices.get(&id).copied());
+            let stated = settings.prices.get(&id).copied().or(offer.blueprint.price);
+            offer.blueprint.price = stated;
             let price = stated.unwrap_or_else(|| default_price(&offer.blueprint.capacity));
             let outcome = GroupOutcome { id: id.clone(), ..GroupOutcome::default() };
             let machines = BTreeMap::new();

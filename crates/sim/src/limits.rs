@@ -12,6 +12,8 @@ const DAY: Duration = Duration::from_hours(24);
 const MOST_DAYS: u32 = 1100;
 /// How long a scenario of no stated length goes on after its traces.
 const AFTERMATH: Duration = Duration::from_hours(1);
+/// How much longer a backlog may make such a scenario.
+const MOST_OVERTIME: Duration = Duration::from_hours(30 * 24);
 
 /// The most of something that may exist at once.
 #[derive(Clone, Copy)]
@@ -61,6 +63,18 @@ pub(crate) fn length(scenario: &Scenario) -> Result<Duration, Error> {
         return Err(Error::bad_input("the scenario ends after the year 9999; start it earlier"));
     }
     Ok(length)
+}
+
+/// What a scenario of no stated length is prolonged to, if its work is still going on or has only
+/// just ended. Work that waits with nothing ahead of it may never start, so it prolongs nothing.
+pub(crate) fn prolonged(
+    planned: Duration,
+    now: Duration,
+    busy_until: Duration,
+) -> Option<Duration> {
+    let longest = (planned + MOST_OVERTIME).min(DAY * MOST_DAYS);
+    let is_busy = busy_until.saturating_add(AFTERMATH / 2) > now;
+    (is_busy && now < longest).then(|| busy_until.saturating_add(AFTERMATH).min(longest))
 }
 
 fn last_work(scenario: &Scenario) -> Duration {

@@ -21,7 +21,9 @@ pub struct Outcome {
     pub pod_waits: Waits,
     /// The pods that had no node at the end.
     pub pods_unplaced: usize,
-    /// Why the longest waiting of those had none.
+    /// The pods of traces that had come, and were still waiting or running at the end.
+    pub pods_unfinished: usize,
+    /// Why the pod that had waited longest at the end had no node.
     pub unplaced_reason: Option<String>,
     /// Pods that were evicted, other than daemons.
     pub evictions: u64,
@@ -77,6 +79,8 @@ pub struct ClaimOutcome {
     pub warm_hits: usize,
     /// Those that got none.
     pub unserved: usize,
+    /// Those that were still waiting or held at the end.
+    pub unfinished: usize,
     /// From a claim's creation to its being bound, to its failing, or to the end.
     pub waits: Waits,
     /// The largest size of all pools together.

@@ -20,9 +20,9 @@ use bellows_pools::{Failure, Hypervisor, Job, Kind, PlanSight, Pools, Seen, Step
 use rustc_hash::FxHashMap;
 
 use self::claims::Claims;
-use crate::limits;
 use crate::scenario::key_of;
 use crate::world::{LATENCY, World};
+use crate::{ClaimOutcome, limits};
 
 /// How long a change that starts nothing may wait for a plan, each of which reads every sandbox.
 const LEISURE: Duration = Duration::from_secs(5);
@@ -40,6 +40,13 @@ pub(crate) struct Sandboxes {
     pub claims: Claims,
     /// When the next plan is.
     due: Option<Time>,
+}
+
+impl Sandboxes {
+    pub fn claim_outcome(self, end: Time) -> Option<ClaimOutcome> {
+        let unfinished = self.objects.keys().filter(|(kind, _)| *kind == Kind::Claim).count();
+        Some(ClaimOutcome { unfinished, ..self.claims.outcome(end)? })
+    }
 }
 
 impl World {

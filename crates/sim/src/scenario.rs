@@ -15,7 +15,7 @@ use bellows_nodes::Priorities;
 pub struct Scenario {
     /// The instant at which it begins, which cron metrics and windows go by.
     pub start: Time,
-    /// How long it runs. `None` is until the traces are over, and an hour more.
+    /// How long it runs. `None` is until the traces and their backlog are over, and an hour more.
     pub length: Option<Duration>,
     /// The node autoscaler's settings. Their groups are replaced by those below.
     pub settings: Settings,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bellows_model::{Pod, Time};
+use bellows_model::{Pod, Time, Verdict};
 
 use crate::{Sample, Waits};
 
@@ -27,6 +27,19 @@ impl Tally {
         Self {
             stretch: Duration::from_secs((length / SAMPLES).as_secs_f64().ceil().max(1.0) as u64),
             ..Self::default()
+        }
+    }
+
+    /// Joins samples in pairs, until there is room for this length.
+    pub fn prolong(&mut self, length: Duration) {
+        while self.stretch * SAMPLES < length {
+            self.stretch *= 2;
+            let join = |pair: &[Sample]| {
+                let mut joined = *pair.first()?;
+                pair.iter().for_each(|sample| raise(&mut joined, sample));
+                Some(joined)
+            };
+            self.timeline = self.timeline.chunks(2).filter_map(join).collect();
         }
     }
 
@@ -59,8 +72,12 @@ impl Tally {
             if pod.node.is_some() {
                 self.requested_millicores += sign as i128 * i128::from(pod.shape.requests.cpu);
             }
-            let count =
-                if pod.node.is_some() { &mut level.running_pods } else { &mut level.waiting_pods };
+            let count = match pod.node {
+                Some(_) => &mut level.running_pods,
+                None if pod.verdict == Verdict::Unschedulable => &mut level.waiting_pods,
+                // Every pod spends a moment in the scheduler.
+                None => continue,
+            };
             *count = count.saturating_add_signed(if pod.is_fixture() { 0 } else { sign });
         }
         level.requested_cores = self.requested_millicores as f64 / 1000.0;

@@ -26,17 +26,27 @@ struct Progress {
     running_since: Option<Time>,
 }
 
+impl Workloads {
+    pub fn unfinished_tasks(&self) -> usize {
+        self.tasks.len()
+    }
+}
+
 impl World {
-    /// Creates an object of the scenario, and the pods that it stands for.
-    pub fn install(&mut self, object: Object) {
-        match object {
-            Object::Pod(pod) => self.create_pod(pod),
-            // Its Deployment makes one of its own.
-            Object::Workload(Workload { owner: Some(owner), .. })
-                if *owner.kind == *"Deployment" => {}
-            Object::Workload(workload) => self.set_workload(workload),
-            Object::Node(_) => {}
-            other => self.put(other),
+    /// Creates the scenario's objects, and the pods that they stand for. One whose controller is
+    /// among them is left out, since that makes its own.
+    pub fn install_all(&mut self, objects: Vec<Object>) {
+        let workloads = objects.iter().filter(|it| matches!(it, Object::Workload(_)));
+        let controllers: FxHashSet<Name> =
+            workloads.map(Object::identity).map(|(kind, key)| uid_of(kind, &key)).collect();
+        for object in objects {
+            match object {
+                _ if is_made_by(&object, &controllers) => {}
+                Object::Pod(pod) => self.create_pod(pod),
+                Object::Workload(workload) => self.set_workload(workload),
+                Object::Node(_) => {}
+                other => self.put(other),
+            }
         }
     }
 
@@ -137,6 +147,7 @@ impl World {
         let Some(progress) = self.workloads.tasks.get_mut(&owner.uid) else { return };
         progress.running_since = Some(self.now);
         let (left, key, uid) = (progress.left, pod.key(), pod.uid.clone());
+        self.note_work(left);
         self.after(left, move |world| {
             if world.living_pod(&key, &uid).is_some() {
                 world.workloads.tasks.remove(&owner.uid);
@@ -163,6 +174,25 @@ pub(crate) fn pods_owner(workload: &Workload) -> Name {
     match workload.kind {
         Kind::Deployment => uid_of(Kind::ReplicaSet, &replica_set_key(&workload.key)),
         _ => workload.uid.clone(),
+    }
+}
+
+/// Whether its controller has one of these UIDs.
+fn is_made_by(object: &Object, controllers: &FxHashSet<Name>) -> bool {
+    let (owner, namespace) = match object {
+        Object::Pod(pod) => (pod.owner.as_deref(), &pod.namespace),
+        Object::Workload(workload) => (workload.owner.as_ref(), &workload.key.namespace),
+        _ => return false,
+    };
+    let Some(owner) = owner.filter(|owner| owner.built_in) else { return false };
+    let has = |kind, name: &str| controllers.contains(&uid_of(kind, &Key::new(&**namespace, name)));
+    match Kind::ALL.into_iter().find(|kind| format!("{kind:?}") == *owner.kind) {
+        Some(kind) if has(kind, &owner.name) => true,
+        // A dump may lack the ReplicaSet, whose name is its Deployment's and a hash.
+        Some(Kind::ReplicaSet) => {
+            owner.name.rsplit_once('-').is_some_and(|(name, _)| has(Kind::Deployment, name))
+        }
+        _ => false,
     }
 }
 

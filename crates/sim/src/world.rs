@@ -35,6 +35,8 @@ pub(crate) struct World {
     pub budgets: Budgets,
     pub autoscalers: Autoscalers,
     pub sandboxes: Sandboxes,
+    /// When the last of the traces' pods and claims that have begun is done.
+    busy_until: Duration,
     /// Why it cannot go on.
     failure: Option<Error>,
     engine: Engine,
@@ -46,18 +48,25 @@ pub(crate) struct World {
 
 /// Runs a scenario to its end. `progress` is told from time to time what share of it is over.
 pub fn simulate(scenario: Scenario, progress: &mut dyn FnMut(f64)) -> Result<Outcome, Error> {
-    let length = limits::length(&scenario)?;
-    let mut world = World::new(scenario, length)?;
-    let (end, mut steps) = (world.start + length, 0);
-    while world.failure.is_none() && world.advance(end) {
-        if steps % STEPS_BETWEEN_REPORTS == 0 {
-            progress(world.elapsed().div_duration_f64(length));
+    let (planned, is_open_ended) = (limits::length(&scenario)?, scenario.length.is_none());
+    let mut world = World::new(scenario, planned)?;
+    let (mut length, mut steps) = (planned, 0);
+    loop {
+        let end = world.start + length;
+        while world.failure.is_none() && world.advance(end) {
+            if steps % STEPS_BETWEEN_REPORTS == 0 {
+                progress(world.elapsed().div_duration_f64(length));
+            }
+            steps += 1;
         }
-        steps += 1;
+        world.check()?;
+        world.move_to(end);
+        match limits::prolonged(planned, length, world.busy_until) {
+            Some(longer) if is_open_ended => length = longer,
+            _ => return Ok(world.outcome(steps)),
+        }
+        world.tally.prolong(length);
     }
-    world.check()?;
-    world.move_to(end);
-    Ok(world.outcome(steps))
 }
 
 impl World {
@@ -84,6 +93,7 @@ impl World {
             budgets: Budgets::default(),
             autoscalers: Autoscalers::default(),
             sandboxes: Sandboxes::default(),
+            busy_until: Duration::ZERO,
             failure: None,
             engine: Engine::new(settings, None, start).map_err(Error::failed)?,
             agenda: BTreeMap::new(),
@@ -95,7 +105,7 @@ impl World {
         world.after(HEAD_START, |world| world.tell(priorities));
         world.tell(Event::Pauses(Some(Vec::new())));
         Kind::ALL.into_iter().for_each(|kind| world.tell(Event::Sight(kind, Sight::Live)));
-        objects.into_iter().for_each(|object| world.install(object));
+        world.install_all(objects);
         world.check()?;
         world.follow_budgets(scenario.budget_specs)?;
         world.start_autoscalers(scenario.autoscalers, &scenario.loads, &scenario.defaults)?;
@@ -119,6 +129,11 @@ impl World {
 
     pub fn elapsed(&self) -> Duration {
         self.now.since(self.start)
+    }
+
+    /// A pod or a claim of a trace has begun its work.
+    pub fn note_work(&mut self, lasts: Duration) {
+        self.busy_until = self.busy_until.max(self.elapsed().saturating_add(lasts));
     }
 
     /// A number that nothing else has.
@@ -211,11 +226,12 @@ impl World {
             groups,
             pod_waits: self.tally.pod_waits(),
             pods_unplaced: overview.waiting_count,
+            pods_unfinished: self.workloads.unfinished_tasks(),
             unplaced_reason: longest
                 .map(|pod| format!("{}/{}: {}", pod.namespace, pod.name, pod.reason)),
             evictions: self.tally.evictions,
             autoscalers: self.autoscalers.outcomes(self.now),
-            claims: self.sandboxes.claims.outcome(self.now),
+            claims: self.sandboxes.claim_outcome(self.now),
             steps,
             timeline: self.tally.timeline,
         }

@@ -66,7 +66,8 @@ impl Display for Chart<'_> {
             1 => round_step(peak / MOST_LEVELS),
             _ => peak,
         };
-        let (levels, length) = ((peak / step).ceil(), summary::length(self.comparison).max(1.0));
+        let levels = (peak / step).ceil().clamp(1.0, MOST_LEVELS);
+        let length = summary::length(self.comparison).max(1.0);
         let scale = Scale { length, top_value: levels * step, lanes };
 
         let label = Escaped(self.description());
@@ -146,8 +147,9 @@ fn times(f: &mut fmt::Formatter<'_>, scale: &Scale) -> fmt::Result {
     Ok(())
 }
 
-/// The next of 1, 2, 5, 10 and so on.
+/// The next of 1, 2, 5, 10 and so on. It is never zero or infinite.
 fn round_step(least: f64) -> f64 {
+    let least = least.clamp(1e-9, 1e18);
     let power = 10_f64.powf(least.log10().floor());
     let steps = [1.0, 2.0, 5.0].map(|factor| factor * power);
     steps.into_iter().find(|step| *step >= least).unwrap_or(10.0 * power)
@@ -164,5 +166,18 @@ fn short(value: f64) -> String {
         format!("{}k", rounded(value / 1e3))
     } else {
         rounded(value).to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_is_usable_whatever_the_figures_are() {
+        assert_eq!(round_step(3.0), 5.0);
+        for least in [0.0, 5e-324, 1e308, f64::INFINITY] {
+            assert!(round_step(least).is_normal(), "{least}");
+        }
     }
 }

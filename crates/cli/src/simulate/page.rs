@@ -55,7 +55,7 @@ impl Display for Page<'_> {
 <header><p class="quiet">Bellows simulation</p><h1>{name}</h1><p class="quiet">{period}</p></header>"#
         )?;
         self.cards(f)?;
-        for remark in summary::unplaced(self.0) {
+        for remark in summary::warnings(self.0) {
             writeln!(f, r#"<p class="warning">{}</p>"#, Escaped(remark))?;
         }
         self.charts(f)?;

@@ -30,6 +30,7 @@ pub struct Study {
     pub notes: BTreeSet<String>,
 }
 
+#[derive(Clone)]
 pub struct Trial {
     pub variant: Variant,
     pub scenario: Scenario,
@@ -71,6 +72,7 @@ impl Study {
             let run = flags::settings(&[&words(&spec.flags), flags, &variant.flags].concat())?;
             notes.extend(run.warnings.iter().cloned());
             configure(&mut scenario, run, &mut notes)?;
+            settle_initial_nodes(&mut scenario, document, &variant)?;
             let own = own_manifests(files, document, &variant, index)?;
             let is_kept = |it: &&Manifest| {
                 !own.iter().any(|own| objects::identity(own) == objects::identity(it))
@@ -189,6 +191,29 @@ fn configure(
         notes.extend(crate::prices::strays(&settings.prices, &groups));
     }
     (scenario.settings, scenario.defaults) = (settings, run.options.autoscalers);
+    Ok(())
+}
+
+/// `--nodes` may have moved the bounds that a group's `nodes` goes by.
+fn settle_initial_nodes(
+    scenario: &mut Scenario,
+    document: &Manifest,
+    variant: &Variant,
+) -> Result<(), Failure> {
+    for (index, group) in scenario.groups.iter_mut().enumerate() {
+        if document.object["spec"]["groups"][index]["nodes"].is_null() {
+            group.initial = group.spec.min;
+        } else if group.initial > group.spec.max {
+            let problem = format!(
+                "it is above the max of {} that --nodes gives in {}; lower it, or leave it out",
+                group.spec.max, variant.name
+            );
+            return Err(blame(
+                document,
+                &Flaw::new(format!("spec.groups[{index}].nodes"), problem),
+            ));
+        }
+    }
     Ok(())
 }
 

@@ -52,6 +52,9 @@ pub fn sections(comparison: &Comparison) -> Vec<Section> {
     pods.extend(waits(|it| it.pod_waits));
     pods.push(row("Evictions", &|it| it.evictions.to_string()));
     pods.push(row("Without a node at the end", &|it| it.pods_unplaced.to_string()));
+    if outcomes().any(|it| it.pods_unfinished > 0) {
+        pods.push(row("Unfinished at the end", &|it| it.pods_unfinished.to_string()));
+    }
 
     let mut sections = vec![
         Section { title: "Machines".into(), rows: machines },
@@ -66,6 +69,9 @@ pub fn sections(comparison: &Comparison) -> Vec<Section> {
         rows.extend(waits(|it| it.claims.as_ref().map(|it| it.waits).unwrap_or_default()));
         rows.push(row("Peak sandboxes", &|it| claims(it).peak_sandboxes.to_string()));
         rows.push(row("Not served", &|it| claims(it).unserved.to_string()));
+        if outcomes().any(|it| claims(it).unfinished > 0) {
+            rows.push(row("Unfinished at the end", &|it| claims(it).unfinished.to_string()));
+        }
         sections.push(Section { title: "Claims".into(), rows });
     }
     let names: BTreeSet<_> = outcomes().flat_map(|it| &it.autoscalers).map(|it| &it.name).collect();
@@ -128,10 +134,18 @@ pub fn settings(variant: &Variant) -> impl Iterator<Item = &String> {
     variant.flags.iter().chain(&variant.manifests)
 }
 
-pub fn unplaced(comparison: &Comparison) -> impl Iterator<Item = String> {
-    comparison.variants.iter().filter_map(|Variant { name, outcome, .. }| {
+/// What the figures alone would hide.
+pub fn warnings(comparison: &Comparison) -> impl Iterator<Item = String> {
+    let unplaced = comparison.variants.iter().filter_map(|Variant { name, outcome, .. }| {
         Some(format!("In {name}, a pod still waits: {}", outcome.unplaced_reason.as_ref()?))
-    })
+    });
+    let unfinished = |Variant { outcome, .. }: &Variant| {
+        (outcome.pods_unfinished, outcome.claims.as_ref().map(|claims| claims.unfinished))
+    };
+    let counts: BTreeSet<_> = comparison.variants.iter().map(unfinished).collect();
+    let unequal = "The costs do not compare: the variants left different amounts of work \
+                   unfinished. Give a longer spec.length, unless that work fits nowhere.";
+    (counts.len() > 1).then(|| unequal.to_owned()).into_iter().chain(unplaced)
 }
 
 pub fn text(comparison: &Comparison) -> String {
@@ -156,7 +170,7 @@ pub fn text(comparison: &Comparison) -> String {
         lines.push(style.bold(&print::plain(&section.title)));
         lines.extend(section.rows.iter().map(|(label, cells)| line(label, cells)));
     }
-    let remarks: Vec<_> = unplaced(comparison).map(|it| print::plain(&it)).collect();
+    let remarks: Vec<_> = warnings(comparison).map(|it| print::plain(&it)).collect();
     if !remarks.is_empty() {
         lines.push(String::new());
     }

@@ -28,6 +28,9 @@ const MIB: f64 = 1024.0 * 1024.0;
 /// A plain number of cores above this is more likely one of millicores.
 const MOST_PLAIN_CORES: f64 = 256.0;
 const LARGEST_AMOUNT: f64 = 1e15;
+/// How far rounding may set an end apart from its start and duration.
+const ROUNDING: Duration = Duration::from_secs(1);
+const SECONDS_IN_A_DAY: i64 = 86_400;
 
 /// The columns that one kind of trace can have.
 pub type Roles = &'static [&'static str];
@@ -52,6 +55,8 @@ pub struct Trace {
     pub file: String,
     /// In an order that does not depend on the file's.
     records: Vec<Record>,
+    /// The first line whose start, such as `08:30:00`, could be a delay or a time of day.
+    clock_line: Option<usize>,
 }
 
 impl Trace {
@@ -67,6 +72,7 @@ impl Trace {
         let records = sheet.rows.iter().map(|row| reader.record(row));
         let mut records = records.collect::<Result<Vec<_>, _>>()?;
         reader.check_starts(&records)?;
+        let clock_line = reader.clock_line(&records);
         records.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
         if let Some([a, b]) =
             records.array_windows().find(|[a, b]| a.start == b.start && a.value != b.value)
@@ -77,7 +83,7 @@ impl Trace {
                 a.line.min(b.line)
             )));
         }
-        Ok(Self { file: file.to_owned(), records })
+        Ok(Self { file: file.to_owned(), records, clock_line })
     }
 
     /// `None` if its times count from the scenario's start.
@@ -87,6 +93,14 @@ impl Trace {
 
     /// Each record, with how long after `start` it comes.
     pub fn since(&self, start: Time) -> Result<Vec<(Duration, &Record)>, Failure> {
+        if let Some(line) = self.clock_line.filter(|_| start.seconds() % SECONDS_IN_A_DAY != 0) {
+            return Err(Failure::usage(format!(
+                "{}:{line}: its start could be a time of day, or a delay after {}; write it with \
+                 its date, or give the trace `units: {{start: seconds}}` for delays",
+                self.file,
+                start.timestamp()
+            )));
+        }
         let timed = self.records.iter().map(|record| {
             let problem = match record.start.since(start) {
                 Some(delay) if delay <= LONGEST => return Ok((delay, record)),
@@ -159,6 +173,12 @@ fn check_columns(sheet: &Sheet, source: &Source, roles: Roles) -> Result<(), Fai
     }
     // A request in a column of another name would go missing without a word.
     for (role, stem) in [("cpu", "cpu"), ("memory", "mem"), ("gpus", "gpu")] {
+        if let Some(title) = sheet.title(role).filter(|title| title.contains('%')) {
+            return Err(sheet.blame_header(format!(
+                "{title:?} is a percentage, and a request is an amount; convert the column, and \
+                 take the % out of its title"
+            )));
+        }
         if roles.contains(&role)
             && !sheet.has(role)
             && !source.columns.contains_key(role)
@@ -211,14 +231,31 @@ impl Reader<'_> {
     }
 
     fn length(&self, row: &Row, start: Moment) -> Result<Duration, Failure> {
-        if self.sheet.has("duration") {
-            let cell = self.sheet.cell(row, "duration");
-            return times::length(cell, self.unit("duration"), self.notation)
-                .map_err(|problem| self.sheet.blame(row, "duration", problem));
+        if !self.sheet.has("duration") {
+            return if self.sheet.has("end") {
+                self.until_end(row, start)
+            } else {
+                Ok(Duration::ZERO)
+            };
         }
-        if !self.sheet.has("end") {
-            return Ok(Duration::ZERO);
+        let blame = |problem| self.sheet.blame(row, "duration", problem);
+        let cell = self.sheet.cell(row, "duration");
+        let length = times::length(cell, self.unit("duration"), self.notation).map_err(blame)?;
+        if self.sheet.cell(row, "end").is_empty() {
+            return Ok(length);
         }
+        match self.until_end(row, start)? {
+            until_end if until_end.abs_diff(length) <= ROUNDING => Ok(length),
+            until_end => Err(blame(format!(
+                "that is {} s, but the end is {} s after the start; check the trace's units, or \
+                 choose one, as with `columns: {{duration: duration}}`",
+                length.as_secs_f64(),
+                until_end.as_secs_f64()
+            ))),
+        }
+    }
+
+    fn until_end(&self, row: &Row, start: Moment) -> Result<Duration, Failure> {
         let blame = |problem| self.sheet.blame(row, "end", problem);
         let length = match (start, self.moment(row, "end")?) {
             (Moment::After(start), Moment::After(end)) => end.checked_sub(start),
@@ -255,6 +292,15 @@ impl Reader<'_> {
             "gpus" if amount.fract() != 0.0 => "it must be a whole number",
             _ => return Ok(Some(amount)),
         }))
+    }
+
+    /// The records are in the order of the rows. A stated unit says that starts are delays.
+    fn clock_line(&self, records: &[Record]) -> Option<usize> {
+        let is_clock = |(row, record): &(&Row, &Record)| {
+            record.start.date().is_none() && self.sheet.cell(row, "start").contains(':')
+        };
+        let (row, _) = self.sheet.rows.iter().zip(records).find(is_clock)?;
+        self.unit("start").is_none().then_some(row.line)
     }
 
     /// The records are in the order of the rows.

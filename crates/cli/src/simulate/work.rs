@@ -133,10 +133,29 @@ impl Listed<'_> {
             let size = (record.millicores, record.bytes, record.gpus);
             let pod = by_size.entry(size).or_insert_with(|| sized(&template, record, &prefix));
             let pod = pod.as_ref().map_err(|flaw| Flaw::new(&flaw.field, &flaw.problem))?;
+            self.check_requests(pod, record)?;
             let name = format!("trace{number}-{}", index + 1).into();
             tasks.push(Task { arrives, runs_for: record.length, pod: Pod { name, ..pod.clone() } });
         }
         Ok(tasks)
+    }
+
+    /// With a template these columns are optional, so one of another title could go unnoticed.
+    fn check_requests(&self, pod: &Pod, record: &Record) -> Result<(), Flaw> {
+        let requests = &pod.shape.requests;
+        for (role, cell, request) in
+            [("cpu", record.millicores, requests.cpu), ("memory", record.bytes, requests.memory)]
+        {
+            if cell.is_none() && request == 0 && !self.source.columns.contains_key(role) {
+                let problem = format!(
+                    "it requests no {role}, and {} has no such column; request some here, name \
+                     the column in columns.{role}, or set that to \"\" to go without",
+                    self.trace.file
+                );
+                return Err(Flaw::new(format!("{}.template", self.field), problem));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -90,3 +90,54 @@ fn what_is_left_out_is_said() {
     assert!(answer.errors.contains("no Service is simulated"), "{}", answer.errors);
     assert!(answer.errors.contains("pods.csv: 1 of 3 rows come after"), "{}", answer.errors);
 }
+
+#[test]
+fn variants_are_compared_over_the_whole_backlog_or_with_a_warning() {
+    let trace = format!("start,duration,cpu,memory\n{}", "0,3600,3,1024\n".repeat(10));
+    let folder = Folder::new().with("pods.csv", trace);
+    let arguments = [".", "--compare=--nodes=0:1:workers"];
+    let result = folder.json(&arguments);
+    let both = |pointer| [0, 1].map(|variant| figure(&result, variant, pointer));
+    assert_eq!((both("/podsUnfinished"), both("/cost").map(f64::round)), ([0.0; 2], [12.0, 10.0]));
+    assert_eq!(both("/seconds")[0], both("/seconds")[1]);
+    assert!(!folder.simulate(&arguments).out.contains("nfinished"));
+
+    let cut = folder.with("scenario.yaml", format!("{SCENARIO}  length: 2h\n"));
+    let text = cut.simulate(&arguments).out;
+    assert!(
+        text.contains("Unfinished at the end") && text.contains("longer spec.length"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_dump_of_a_workload_and_its_pods_counts_each_pod_once() {
+    let pod = "{containers: [{name: a, resources: {requests: {cpu: 1}}}]}";
+    let owned = |kind, name| {
+        format!(
+            ", ownerReferences: [{{apiVersion: apps/v1, kind: {kind}, name: {name}, uid: u, controller: true}}]"
+        )
+    };
+    let object = |version, kind, name, owner: &str, spec: &str| {
+        format!(
+            "---\napiVersion: {version}\nkind: {kind}\nmetadata: {{name: {name}{owner}}}\nspec: {spec}\n"
+        )
+    };
+    let spec = format!("{{replicas: 1, template: {{spec: {pod}}}}}");
+    let deployment = object("apps/v1", "Deployment", "web", "", &spec);
+    let set = object("apps/v1", "ReplicaSet", "web-abc", &owned("Deployment", "web"), &spec);
+    let pod = object("v1", "Pod", "web-abc-x", &owned("ReplicaSet", "web-abc"), pod);
+    for above in [format!("{deployment}{set}"), deployment, set, String::new()] {
+        let result = Folder::new().with("dump.yaml", format!("{above}{pod}")).json(&["."]);
+        assert_eq!(figure(&result, 0, "/podWaits/count"), 3.0 + 1.0, "{above}");
+    }
+}
+
+#[test]
+fn the_nodes_at_the_start_follow_the_nodes_flag() {
+    let with = |line| Folder::new().with("scenario.yaml", SCENARIO.replace("bootTime: 1m", line));
+    let arguments = [".", "--compare=--nodes=1:3:workers"];
+    let result = with("min: 5").json(&arguments);
+    assert_eq!([0, 1].map(|variant| figure(&result, variant, "/timeline/0/nodes")), [5.0, 1.0]);
+    with("nodes: 5").simulate(&arguments).refuses(&["scenario.yaml:10:", "above the max of 3"]);
+}

@@ -57,6 +57,9 @@ fn a_doubtful_or_broken_trace_is_refused_with_its_line() {
         (spoilt("2026-03-14 08:10:00", "600"), ":3:", "only one is a date"),
         (with_dates(["46095.33", "46095.34", "46095.39"]), ":2:", "a spreadsheet's date"),
         ("start,end,cpu,memory\n50,40,1,1\n".to_owned(), ":2:", "before the row's start"),
+        ("job,start,duration,cpu,memory\n# b,0,1,1,1\n".to_owned(), ":2:", "or a comment"),
+        ("start,end,duration,cpu,memory\n0,9,9,1,1\n0,60,1,1,1\n".to_owned(), ":3:", "60 s after"),
+        (spoilt("cpu", "CPU %"), ":1:", "a percentage"),
         (spoilt("memory", "memroy"), ":1:", "did you mean memroy?"),
         (spoilt("note", "num_gpu"), ":1:", "did you mean \"num_gpu\"?"),
         (spoilt("note", "cpu"), ":1:", "several columns"),
@@ -91,4 +94,29 @@ fn a_trace_that_never_ends_is_refused() {
     let scenario = SCENARIO.replace("pods.csv", "/dev/zero");
     let answer = Folder::new().with("scenario.yaml", scenario).simulate(&["."]);
     answer.refuses(&["scenario.yaml:12:", "limit of 128 MiB"]);
+}
+
+#[test]
+fn a_time_of_day_is_in_doubt_unless_the_scenario_starts_at_midnight() {
+    let from = |scenario: &str, time: &str| {
+        let scenario = format!("{scenario}  start: 2026-03-16T{time}:00Z\n");
+        let folder = Folder::new().with("pods.csv", "start,duration,cpu,memory\n08:30:00,1,1,1\n");
+        folder.with("scenario.yaml", scenario).simulate(&["."])
+    };
+    from(SCENARIO, "08:00").refuses(&["pods.csv:2:", "a time of day"]);
+    assert_eq!(from(SCENARIO, "00:00").code, Some(0));
+    assert_eq!(from(&SCENARIO.replace("MiB", "MiB, start: seconds"), "08:00").code, Some(0));
+}
+
+#[test]
+fn a_template_does_not_hide_that_a_request_is_missing() {
+    let with = |lines: &str| {
+        let folder = Folder::new().with("pods.csv", PODS.replace("cpu", "cores"));
+        folder.with("scenario.yaml", format!("{SCENARIO}    template: {lines}\n")).simulate(&["."])
+    };
+    with("{metadata: {}}").refuses(&["scenario.yaml:14:", "requests no cpu", "columns.cpu"]);
+    let requesting = "{spec: {containers: [{name: a, resources: {requests: {cpu: 1}}}]}}";
+    for lines in [requesting, "{metadata: {}}\n    columns: {cpu: ''}"] {
+        assert_eq!(with(lines).code, Some(0), "{lines}");
+    }
 }

@@ -102,6 +102,7 @@ impl World {
             ClaimPhase::Failed => Some(LATENCY),
         };
         if let Some(delay) = release_after {
+            self.note_work(delay);
             let key = key.clone();
             self.after(delay, move |world| world.discard(Kind::Claim, &key));
         }

@@ -118,3 +118,54 @@ fn a_job_s_pods_run_to_the_end_unless_it_is_suspended() {
     let objects = vec![job("running", false), job("suspended", true)];
     assert_eq!(nodes_at_end(&run(Scenario { objects, ..workers(0, minutes(60)) })), 2);
 }
+
+fn backlog(each: std::time::Duration) -> Scenario {
+    let tasks = (0..10).map(|index| task(&format!("job{index}"), 3, minutes(0), each)).collect();
+    let mut scenario = Scenario { tasks, length: None, ..workers(0, days(1)) };
+    scenario.groups[0].spec.max = 1;
+    scenario
+}
+
+#[test]
+fn without_a_length_it_runs_on_until_the_backlog_is_done() {
+    let outcome = run(backlog(minutes(60)));
+    assert_eq!((outcome.pods_unfinished, nodes_at_end(&outcome)), (0, 0));
+    assert_near(outcome.cost, 10.0 + 11.0 / 60.0, 0.01);
+    let timeline = &outcome.timeline;
+    assert!(timeline.len() <= 480 && timeline[0].waiting_pods == 10);
+    let mut samples = timeline.iter().zip(0..);
+    assert!(samples.all(|(it, index)| it.seconds == f64::from(index) * timeline[1].seconds));
+}
+
+#[test]
+fn a_backlog_prolongs_a_run_by_thirty_days_at_most() {
+    let outcome = run(backlog(days(7)));
+    assert_eq!(outcome.seconds, (days(37) + minutes(60)).as_secs_f64());
+    assert_eq!(outcome.pods_unfinished, 5);
+}
+
+#[test]
+fn a_claim_that_is_held_at_the_end_is_unfinished() {
+    let claims = vec![claim(minutes(1), minutes(1)), claim(minutes(1), days(1))];
+    let scenario = Scenario { claims, ..workers(1, minutes(30)) };
+    let claims = run(with_pool(scenario, json!({}), json!({"replicas": 2}))).claims.unwrap();
+    assert_eq!((claims.unserved, claims.unfinished), (0, 1));
+}
+
+#[test]
+fn a_pod_that_is_placed_at_once_is_never_charted_as_waiting() {
+    let tasks = vec![task("job", 1, minutes(1), minutes(1))];
+    let outcome = run(Scenario { tasks, ..workers(1, minutes(5)) });
+    assert!(outcome.timeline.iter().any(|it| it.running_pods == 1));
+    assert!(outcome.timeline.iter().all(|it| it.waiting_pods == 0));
+}
+
+#[test]
+fn a_price_in_the_settings_wins_in_the_bill_and_in_the_choice() {
+    let mut dear = group("dear", 4);
+    dear.blueprint.price = Some(2.0);
+    let (groups, tasks) = (vec![group("cheap", 4), dear], vec![task("a", 3, minutes(0), days(1))]);
+    let mut scenario = Scenario { groups, tasks, ..workers(0, minutes(60)) };
+    scenario.settings.prices.insert("dear".into(), 0.5);
+    assert_near(run(scenario).cost, 0.5, 0.01);
+}

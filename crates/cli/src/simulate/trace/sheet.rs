@@ -69,6 +69,12 @@ impl Sheet {
         self.index(role).is_some()
     }
 
+    /// As the file has it.
+    pub fn title(&self, role: &str) -> Option<&str> {
+        let (_, place) = self.columns.iter().find(|(it, _)| *it == role)?;
+        self.header.titles.get(*place).map(String::as_str)
+    }
+
     pub fn is_parted_by_commas(&self) -> bool {
         self.header.delimiter == b','
     }
@@ -90,8 +96,7 @@ impl Sheet {
     }
 
     pub fn blame(&self, row: &Row, role: &str, problem: impl Display) -> Failure {
-        let place = self.columns.iter().find(|(it, _)| *it == role).map(|(_, place)| *place);
-        let title = place.and_then(|place| self.header.titles.get(place)).map_or(role, |it| it);
+        let title = self.title(role).unwrap_or(role);
         let found = match self.cell(row, role) {
             "" => "empty".to_owned(),
             cell => quoted(cell),
@@ -170,6 +175,9 @@ impl Sheet {
             let cells: Vec<&str> = record.iter().map(tidy).collect();
             if self.header.is_filler(&cells) {
                 continue;
+            }
+            if cells.first().is_some_and(|first| first.starts_with('#')) {
+                return Err(self.at(line, "this could be a row or a comment; remove it, or its #"));
             }
             self.header.check_width(&cells).map_err(|problem| self.at(line, problem))?;
             if self.rows.len() == MOST_ROWS {
