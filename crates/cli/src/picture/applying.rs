@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::envelope::Envelope;
 
-const CLUSTER_WIDE: [&str; 10] = [
+const CLUSTER_WIDE: [&str; 13] = [
+    "AddOnService",
+    "AddOnTemplate",
     "CSINode",
     "CsiNode",
     "Namespace",
@@ -15,6 +17,7 @@ const CLUSTER_WIDE: [&str; 10] = [
     "NodeMetrics",
     "PersistentVolume",
     "PriorityClass",
+    "ResourcePlan",
     "RuntimeClass",
     "Snapshot",
     "StorageClass",
