@@ -8,8 +8,6 @@ mod service;
 mod status;
 mod template;
 
-use serde::{Deserialize, Serialize};
-
 pub use self::app::*;
 pub use self::overlay::*;
 pub use self::plan::*;
@@ -19,7 +17,7 @@ pub use self::status::*;
 pub use self::template::*;
 use crate::crd::{Definition, column, wide_column};
 use crate::schema::structural;
-use crate::{Identity, Metadata};
+use crate::{Identity, Object};
 
 /// The names of plans.
 pub const PLANS: Identity = own("ResourcePlan", "resourceplans");
@@ -38,16 +36,6 @@ pub const ADD_ONS_ANNOTATION: &str = "bellows.dev/add-ons";
 
 const fn own(kind: &'static str, plural: &'static str) -> Identity {
     Identity { group: "bellows.dev", version: "v1alpha1", kind, plural }
-}
-
-/// An object of one of the four kinds. A status that was never written reads as empty.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the fields are Kubernetes's own")]
-pub struct Object<Spec, Status> {
-    pub metadata: Metadata,
-    pub spec: Spec,
-    #[serde(default)]
-    pub status: Status,
 }
 
 /// A named size.

@@ -7,6 +7,16 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+/// A custom resource. A status that was never written reads as empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the fields are Kubernetes's own")]
+pub struct Object<Spec, Status> {
+    pub metadata: Metadata,
+    pub spec: Spec,
+    #[serde(default)]
+    pub status: Status,
+}
+
 /// An object's metadata.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -15,7 +15,7 @@ pub mod osgym;
 mod schema;
 
 pub use common::{
-    Condition, FreeForm, LabelSelector, Metadata, NameReference, OwnerReference, Quantity,
+    Condition, FreeForm, LabelSelector, Metadata, NameReference, Object, OwnerReference, Quantity,
     SelectorOperator, SelectorRequirement, Timestamp, Truth,
 };
 pub use crd::{Identity, crds};

@@ -9,7 +9,6 @@ mod pool;
 mod sandbox;
 mod template;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::claim::*;
@@ -19,7 +18,7 @@ pub use self::sandbox::*;
 pub use self::template::*;
 use crate::crd::{Definition, column, wide_column};
 use crate::schema::structural;
-use crate::{Identity, Metadata};
+use crate::{Identity, Object};
 
 /// The names of templates.
 pub const TEMPLATES: Identity = identity("OSGymSandboxTemplate", "osgymsandboxtemplates");
@@ -39,16 +38,6 @@ pub const DEDICATED_LABEL: &str = "bellows.dev/dedicated-to";
 
 const fn identity(kind: &'static str, plural: &'static str) -> Identity {
     Identity { group: "osgym.cua.ai", version: "v1alpha1", kind, plural }
-}
-
-/// An object of one of the four kinds. A status that was never written reads as empty.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the fields are Kubernetes's own")]
-pub struct Object<Spec, Status> {
-    pub metadata: Metadata,
-    pub spec: Spec,
-    #[serde(default)]
-    pub status: Status,
 }
 
 /// What sandboxes are made from.

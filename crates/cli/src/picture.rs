@@ -69,13 +69,8 @@ impl Picture {
     }
 
     pub fn add_files(&mut self, inputs: &Inputs, applying: Applying<'_>) -> Result<(), Failure> {
-        let mut is_empty = !inputs.is_empty();
-        stream_objects(inputs, &mut |json| {
-            is_empty = false;
-            self.take(&applying.adapt(json))
-        })?;
-        if is_empty {
-            self.warn("the input holds no object; did the command that wrote it fail?".to_owned());
+        for source in stream_objects(inputs, &mut |json| self.take(&applying.adapt(json)))? {
+            self.warn(format!("{source} holds no object; did the command that wrote it fail?"));
         }
         Ok(())
     }

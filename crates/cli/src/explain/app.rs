@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use bellows_api::Object;
 use bellows_api::apps::{
-    ADD_ONS_ANNOTATION, Amounts, AppPhase, AppStatus, BkApp, Layer, Link, Object, PLANS,
-    ProcessStatus, RolloutState, RolloutStatus, Source, SourceKind, TEMPLATES, Trial,
+    ADD_ONS_ANNOTATION, Amounts, AppPhase, AppStatus, BkApp, Layer, Link, PLANS, ProcessStatus,
+    RolloutState, RolloutStatus, Source, SourceKind, TEMPLATES, Trial,
 };
 use bellows_api::{Quantity, Truth};
 use bellows_apps::{Catalog, Credentials, keys};

@@ -50,15 +50,23 @@ impl Problem {
     }
 }
 
-/// Hands over every object as JSON, in the order given. Errors get their file and line.
+/// Hands over every object as JSON, in the order given, and returns the sources that had none.
+/// Errors get their file and line.
 ///
 /// A cut in a dump shows only at its end, so nothing that was taken counts until this succeeds.
-pub fn stream_objects(inputs: &Inputs, take: &mut Take) -> Result<(), Failure> {
+pub fn stream_objects(inputs: &Inputs, take: &mut Take) -> Result<Vec<String>, Failure> {
+    let mut empty = Vec::new();
     for source in inputs.sources()? {
-        stream(&mut source.open()?, PIECE_BYTES, take)
+        let mut is_empty = true;
+        let mut noting = |json: &str| {
+            is_empty = false;
+            take(json)
+        };
+        stream(&mut source.open()?, PIECE_BYTES, &mut noting)
             .map_err(|it| Failure::usage(format!("{source}:{}: {}", it.line, it.cause)))?;
+        empty.extend(is_empty.then(|| source.to_string()));
     }
-    Ok(())
+    Ok(empty)
 }
 
 fn stream(bytes: &mut dyn Read, piece_bytes: usize, take: &mut Take) -> Result<(), Problem> {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use bellows_api::Metadata;
-use bellows_api::apps::Object;
+use bellows_api::Object;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 

@@ -156,11 +156,11 @@ pub fn ingest(kind: Kind, object: &Value, prefix: &str) -> Result<Option<Object>
 fn read_custom<Spec: DeserializeOwned, Status: Default>(
     manifest: &Manifest,
     report: &mut Report,
-) -> Option<osgym::Object<Spec, Status>> {
+) -> Option<bellows_api::Object<Spec, Status>> {
     let read = strict::read::<Spec, ()>(manifest, &manifest.object, report)?;
     let namespace = identity(manifest).1.to_owned();
     let metadata = Metadata { namespace, ..read.metadata };
-    Some(osgym::Object { metadata, spec: read.spec, status: Status::default() })
+    Some(bellows_api::Object { metadata, spec: read.spec, status: Status::default() })
 }
 
 fn read_autoscaler(
@@ -173,7 +173,7 @@ fn read_autoscaler(
         let mend = "it is too old for a scenario; convert it with `bellows migrate`";
         return report.check(manifest, Err(Flaw::new("apiVersion", mend)));
     }
-    let osgym::Object { metadata, spec, .. } =
+    let bellows_api::Object { metadata, spec, .. } =
         read_custom::<autoscaler::Spec, ()>(manifest, report)?;
     let rules = Rules::compile(&spec, &scenario.defaults);
     report.check(manifest, rules.map_err(|error| Flaw::new("spec", error.to_string())))?;

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use bellows_api::osgym::{Claim, ClaimPhase, ClaimSpec, Object, Pool, Sandbox, Template};
+use bellows_api::Object;
+use bellows_api::osgym::{Claim, ClaimPhase, ClaimSpec, Pool, Sandbox, Template};
 use bellows_api::{Metadata, Timestamp};
 use bellows_model::{Host, Key, Name, Part, Time, earliest};
 use bellows_pools::{Kind, Pools, Seen, Settings, Step};
