@@ -14,7 +14,7 @@ use std::path::Path;
 use bellows_engine::Settings;
 use bellows_model::{Cluster, GroupSpec, KnownGroup, Name, Time, keys};
 
-pub use self::file::read_entries;
+pub use self::file::{GROUP_FIELDS, read_entries};
 pub use self::members::enlist;
 use crate::failure::Failure;
 use crate::suggest::did_you_mean;

@@ -1,5 +1,7 @@
 //! The kinds of object that tests use, and where the API server keeps them.
 
+use serde_json::{Value, json};
+
 use crate::objects::split_key;
 
 /// A kind of Kubernetes object. A custom resource needs only another value of this type.
@@ -100,6 +102,21 @@ kinds! {
 }
 
 impl Kind {
+    /// The CRD that serves it, with namespaces, in this API group and these versions.
+    pub(crate) fn crd(self, group: &str, versions: Vec<Value>) -> Value {
+        json!({
+            "apiVersion": Self::CRD.api_version,
+            "kind": Self::CRD.name,
+            "metadata": {"name": format!("{}.{group}", self.plural)},
+            "spec": {
+                "group": group,
+                "scope": "Namespaced",
+                "names": {"kind": self.name, "plural": self.plural},
+                "versions": versions,
+            },
+        })
+    }
+
     /// Whether a CRD defines it: the built-in groups have no dot, or end in `.k8s.io`.
     pub(crate) fn is_custom(self) -> bool {
         self.api_version.contains('.') && !self.api_version.contains(".k8s.io/")

@@ -13,7 +13,8 @@ use crate::suggest::did_you_mean;
 
 const FORM: &str = "write a list such as `- {name: workers, max: 20, cpu: 8, memory: 32Gi}`, \
                     alone or under `groups:`";
-const FIELDS: [&str; 12] = [
+/// What describes a group in a groups file and in a scenario alike.
+pub const GROUP_FIELDS: [&str; 11] = [
     "name",
     "min",
     "max",
@@ -25,7 +26,6 @@ const FIELDS: [&str; 12] = [
     "reserved",
     "labels",
     "taints",
-    "nodeSelector",
 ];
 /// No kubelet runs on less, so the unit was left out.
 const LEAST_MEMORY: i64 = 16 * MIB;
@@ -80,8 +80,9 @@ fn entry(item: &Value, field: &str) -> Result<GroupEntry, Flaw> {
     let Typed { value: entry, unknown } = typed::<GroupEntry>(item, field)?;
     if let Some(stray) = unknown.first() {
         let name = stray.strip_prefix(field).unwrap_or(stray).trim_start_matches('.');
-        let hint = did_you_mean(name, FIELDS, "");
-        let hint = hint.unwrap_or_else(|| format!("a group has {}", FIELDS.join(", ")));
+        let fields = [&GROUP_FIELDS[..], &["nodeSelector"]].concat();
+        let hint = did_you_mean(name, fields.iter().copied(), "");
+        let hint = hint.unwrap_or_else(|| format!("a group has {}", fields.join(", ")));
         return Err(Flaw::new(stray, format!("there is no such field; {hint}")));
     }
     entry.spec().map_err(inner)?;

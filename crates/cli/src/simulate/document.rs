@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::trace::{self, Calendar, DateOrder, DecimalMark, LONGEST};
+use crate::groups::GROUP_FIELDS;
 use crate::manifests::{Flaw, Manifest, typed};
 pub use crate::render::strict::no_such_field;
 
@@ -24,22 +25,6 @@ const MOST_INITIAL_NODES: u32 = 10_000;
 const TOP: [&str; 4] = ["apiVersion", "kind", "metadata", "spec"];
 const SPEC: [&str; 9] =
     ["start", "length", "podStartTime", "flags", "groups", "pods", "claims", "loads", "variants"];
-const GROUP: [&str; 14] = [
-    "name",
-    "min",
-    "max",
-    "price",
-    "cpu",
-    "memory",
-    "gpus",
-    "resources",
-    "reserved",
-    "labels",
-    "taints",
-    "bootTime",
-    "nodes",
-    "stockOuts",
-];
 const SOURCE: [&str; 5] = ["file", "columns", "units", "dateOrder", "decimalMark"];
 
 #[derive(Deserialize)]
@@ -142,7 +127,7 @@ impl Spec {
         refuse_strays(written, "spec.", &SPEC)?;
         let source = |own: &[&'static str]| [&SOURCE[..], own].concat();
         for (list, known) in [
-            ("groups", GROUP.to_vec()),
+            ("groups", [&GROUP_FIELDS[..], &["bootTime", "nodes", "stockOuts"]].concat()),
             ("pods", source(&["template"])),
             ("claims", source(&["pool"])),
             ("loads", source(&["autoscaler", "metric"])),

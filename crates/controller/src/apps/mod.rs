@@ -13,7 +13,6 @@ use std::time::Duration;
 
 use bellows_apps::operator::{Failure, Job, Notice, Operator, Target};
 use bellows_model::Time;
-use futures::future::select_all;
 use tokio::sync::{Notify, Semaphore, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
@@ -22,6 +21,7 @@ use self::watches::{Views, start_watches};
 use crate::api::Api;
 use crate::clock::Clock;
 use crate::report::{Board, Entry, Involved, Journal, SharedUid};
+use crate::watch::await_news;
 use crate::window::AppRow;
 use crate::{Options, lock};
 
@@ -77,12 +77,7 @@ async fn plan(world: Arc<World>, views: Views) {
             sleep(began.elapsed()).await;
             rest = due.map_or(rest, |due| due.since(world.now()).min(rest));
         }
-        let sighted = select_all(sights.iter_mut().map(|sight| Box::pin(sight.changed())));
-        tokio::select! {
-            () = world.stirred.notified() => {}
-            () = sleep(rest) => {}
-            _ = sighted => {}
-        }
+        await_news(&world.stirred, &mut sights, rest).await;
         // A job that crashed would never be answered.
         if std::iter::from_fn(|| calls.try_join_next()).any(|ended| ended.is_err()) {
             return;

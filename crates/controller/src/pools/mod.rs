@@ -18,7 +18,6 @@ use bellows_api::{Identity, osgym};
 use bellows_engine::Event;
 use bellows_model::{Key, Time};
 use bellows_pools::{Job, Kind, Notice, Plan, Pools, Settings, Version};
-use futures::future::select_all;
 use tokio::sync::{Notify, Semaphore, mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
@@ -30,6 +29,7 @@ use crate::api::{Api, Resource};
 use crate::clock::Clock;
 use crate::inbox::Inbox;
 use crate::report::{Board, Entry, Involved, Journal, SharedUid};
+use crate::watch::await_news;
 use crate::window::ClaimRow;
 use crate::{Options, lock};
 
@@ -132,12 +132,7 @@ async fn plan(world: Arc<World>, views: Views, forecasts: mpsc::UnboundedSender<
             }
             rest = due.map_or(rest, |due| due.since(world.now()).min(rest));
         }
-        let sighted = select_all(sights.iter_mut().map(|sight| Box::pin(sight.changed())));
-        tokio::select! {
-            () = world.stirred.notified() => {}
-            () = sleep(rest) => {}
-            _ = sighted => {}
-        }
+        await_news(&world.stirred, &mut sights, rest).await;
         // A job that crashed would never be answered.
         if std::iter::from_fn(|| calls.try_join_next()).any(|ended| ended.is_err()) {
             return;

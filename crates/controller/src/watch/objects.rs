@@ -1,11 +1,14 @@
 //! The watch of a whole resource, for those who keep its objects themselves.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use bellows_engine::Sight;
 use bellows_ingest::read_metadata;
 use bellows_model::{Key, Operator, Requirement, Selector};
-use tokio::sync::watch;
+use futures::future::select_all;
+use tokio::sync::{Notify, watch};
+use tokio::time::sleep;
 
 use super::{Follower, follow};
 use crate::api::{Api, ApiError, Query, Resource};
@@ -67,6 +70,16 @@ impl View {
                 "{plural} may not be watched; add the rule {{{resource}, verbs: [list, watch]}}"
             )),
         }
+    }
+}
+
+/// Waits until a planning loop is stirred, one of its sights changes, or its rest is over.
+pub async fn await_news(stirred: &Notify, sights: &mut [watch::Receiver<Sight>], rest: Duration) {
+    let sighted = select_all(sights.iter_mut().map(|sight| Box::pin(sight.changed())));
+    tokio::select! {
+        () = stirred.notified() => {}
+        () = sleep(rest) => {}
+        _ = sighted => {}
     }
 }
 

@@ -10,17 +10,10 @@ const FIELDS: &str = include_str!("fields.txt");
 pub(super) fn crd(kind: Kind, schema: &Value) -> Value {
     let (group, version) = kind.api_version.split_once('/').unwrap_or_default();
     let schema = json!({"openAPIV3Schema": schema});
-    json!({
-        "apiVersion": Kind::CRD.api_version,
-        "kind": Kind::CRD.name,
-        "metadata": {"name": format!("{}.{group}", kind.plural)},
-        "spec": {
-            "group": group,
-            "scope": "Namespaced",
-            "names": {"kind": kind.name, "plural": kind.plural},
-            "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
-        },
-    })
+    kind.crd(
+        group,
+        vec![json!({"name": version, "served": true, "storage": true, "schema": schema})],
+    )
 }
 
 pub(super) fn of_vms() -> Value {

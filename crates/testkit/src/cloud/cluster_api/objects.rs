@@ -31,17 +31,7 @@ fn crd(kind: Kind, versions: &[&str], is_scalable: bool) -> Value {
             "subresources": {"scale": is_scalable.then_some(&scale)},
         })
     };
-    json!({
-        "apiVersion": Kind::CRD.api_version,
-        "kind": Kind::CRD.name,
-        "metadata": {"name": format!("{}.{group}", kind.plural)},
-        "spec": {
-            "group": group,
-            "scope": "Namespaced",
-            "names": {"kind": kind.name, "plural": kind.plural},
-            "versions": versions.iter().enumerate().map(version).collect::<Value>(),
-        },
-    })
+    kind.crd(group, versions.iter().enumerate().map(version).collect())
 }
 
 /// What the provider needs in the management cluster.
