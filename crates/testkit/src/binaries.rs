@@ -1,4 +1,4 @@
-//! Finds etcd, the Kubernetes programs, Prometheus and OpenTofu, and installs them on first use.
+//! Finds etcd, the Kubernetes programs and the tools that tests run, and installs them on first use.
 
 use std::env::{self, consts};
 use std::fs::{self, File};
@@ -13,6 +13,8 @@ const KUBERNETES: &str = "1.34.3";
 const ETCD: &str = "3.4.16";
 const PROMETHEUS: &str = "2.34.0";
 const OPENTOFU: &str = "1.11.5";
+const HELM: &str = "4.2.0";
+const ACTIONLINT: &str = "1.7.12";
 
 /// Programs that are installed together.
 struct Bundle {
@@ -88,6 +90,74 @@ pub fn terraform() -> Result<PathBuf> {
     Ok(bundle.locate()?.join("tofu"))
 }
 
+/// The path of Helm: in `$HELM_ASSETS`, else in a cached install.
+pub fn helm() -> Result<PathBuf> {
+    let bundle = Bundle {
+        name: format!("helm-{HELM}"),
+        packages: vec![format!("kubernetes-helm={HELM}")],
+        programs: &["helm"],
+        variable: "HELM_ASSETS",
+    };
+    Ok(bundle.locate()?.join("helm"))
+}
+
+/// The path of actionlint: in `$ACTIONLINT_ASSETS`, else in a cached install.
+pub fn actionlint() -> Result<PathBuf> {
+    let bundle = Bundle {
+        name: format!("actionlint-{ACTIONLINT}"),
+        packages: vec![format!("actionlint={ACTIONLINT}")],
+        programs: &["actionlint"],
+        variable: "ACTIONLINT_ASSETS",
+    };
+    Ok(bundle.locate()?.join("actionlint"))
+}
+
+/// The path of promtool: on `PATH`, else unpacked from Debian's package. Conda has none.
+pub fn promtool() -> Result<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut candidates = env::split_paths(&path).map(|folder| folder.join("promtool"));
+    if let Some(program) = candidates.find(|it| it.is_file()) {
+        return Ok(program);
+    }
+    let cache = cache()?;
+    let _lock = lock(&cache)?;
+    let program = cache.join("promtool");
+    if !program.exists() {
+        let scratch = tempfile::tempdir_in(&cache)?;
+        let unpacked = unpack_promtool(scratch.path())
+            .context("cannot get promtool from Debian's packages; put one on PATH")?;
+        fs::rename(unpacked, &program)?;
+    }
+    Ok(program)
+}
+
+/// Installing the package would need root, and would start a Prometheus.
+fn unpack_promtool(folder: &Path) -> Result<PathBuf> {
+    let run = |program: &str, arguments: &[&str]| {
+        let output = Command::new(program).args(arguments).current_dir(folder).output();
+        let output = output.with_context(|| format!("cannot run {program}"))?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Ok(())
+    };
+    // It became a package of its own after Debian 12.
+    let download = || {
+        run("apt-get", &["download", "promtool"])
+            .or_else(|_| run("apt-get", &["download", "prometheus"]))
+    };
+    download().or_else(|_| run("apt-get", &["update"]).and_then(|()| download()))?;
+    let package = fs::read_dir(folder)?.next().context("apt-get downloaded nothing")??;
+    run("dpkg-deb", &["--extract", &package.file_name().to_string_lossy(), "files"])?;
+    Ok(folder.join("files/usr/bin/promtool"))
+}
+
+/// Lets one process install while others wait.
+fn lock(cache: &Path) -> Result<File> {
+    fs::create_dir_all(cache).with_context(|| format!("cannot create {}", cache.display()))?;
+    let lock = File::create(cache.join("install.lock"))?;
+    lock.lock()?;
+    Ok(lock)
+}
+
 impl Bundle {
     fn locate(&self) -> Result<PathBuf> {
         let variable = self.variable;
@@ -121,11 +191,9 @@ impl Bundle {
         Ok(())
     }
 
-    /// The lock lets one process install while others wait; the rename hides a half-done install.
+    /// The rename hides a half-done install.
     fn install_once(&self, cache: &Path, prefix: &Path) -> Result<()> {
-        fs::create_dir_all(cache).with_context(|| format!("cannot create {}", cache.display()))?;
-        let lock = File::create(cache.join("install.lock"))?;
-        lock.lock()?;
+        let _lock = lock(cache)?;
         if prefix.exists() {
             return Ok(());
         }

@@ -34,6 +34,7 @@
 mod address;
 mod api;
 mod apps;
+mod archive;
 mod autoscalers;
 mod bellows;
 pub mod binaries;
@@ -43,6 +44,7 @@ mod cloud;
 mod cluster;
 mod customer;
 mod dice;
+mod helm;
 mod kind;
 mod kubelets;
 mod kubevirt;
@@ -69,6 +71,7 @@ pub use self::api::{Api, ApiError};
 pub use self::apps::{
     AppBuilder, CREDENTIALS_NAMESPACE, add_on_service, app, instance, resource_plan, sidecar,
 };
+pub use self::archive::{Archive, sha256};
 pub use self::autoscalers::{AutoscalerBuilder, autoscaler, metric, target};
 pub use self::bellows::Bellows;
 pub use self::browser::Browser;
@@ -81,12 +84,13 @@ pub use self::cluster::{
 };
 pub use self::customer::{Customer, Storefront};
 pub use self::dice::Dice;
+pub use self::helm::Helm;
 pub use self::kind::Kind;
 pub use self::kubelets::Kubelets;
 pub use self::kubevirt::KubeVirt;
 pub use self::manifests::{PodBuilder, config_map, namespace, pod, priority_class, quota, secret};
 pub use self::metrics::{MetricsApis, Series, USAGE};
-pub use self::mirror::Mirror;
+pub use self::mirror::{Mirror, platform};
 pub use self::pools::{
     ClaimBuilder, PoolBuilder, TemplateBuilder, claim, pool, runtime_class, template,
 };

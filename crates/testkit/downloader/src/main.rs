@@ -4,7 +4,7 @@
 //! conda-forge, or its mirror --> SHA-256 check --> PREFIX/bin
 //! ```
 //!
-//! The programs are statically linked, so no dependency has to be solved.
+//! The programs need the C library at most, so no dependency has to be solved.
 
 use std::env;
 use std::fs;
@@ -22,7 +22,11 @@ const CHANNEL: &str = "conda-forge/linux-64";
 const MIRROR_VARIABLES: [&str; 2] = ["MAMBA_CHANNEL_ALIAS", "CONDA_CHANNEL_ALIAS"];
 
 /// File names and SHA-256 sums. The versions are those in testkit's `binaries.rs`.
-const PACKAGES: [(&str, &str); 5] = [
+const PACKAGES: [(&str, &str); 7] = [
+    (
+        "actionlint-1.7.12-h8bc977c_0.conda",
+        "1fff5ee0d83045ef90104ca83f52b4c44feb4ab2036fc7903fe9733f50721209",
+    ),
     (
         "etcd-3.4.16-ha8f183a_0.tar.bz2",
         "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4",
@@ -30,6 +34,10 @@ const PACKAGES: [(&str, &str); 5] = [
     (
         "kubernetes-client-1.34.3-h6950dcc_0.conda",
         "1d64241b9bc5bd6513094543b98e19ce80918b9df392cee6e001aebaafadcc8e",
+    ),
+    (
+        "kubernetes-helm-4.2.0-h519d9b9_0.conda",
+        "3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b",
     ),
     (
         "kubernetes-server-1.34.3-h6950dcc_0.conda",
