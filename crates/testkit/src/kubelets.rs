@@ -26,7 +26,7 @@ use crate::{Api, Cluster, Kind};
 
 const RETRY: Duration = Duration::from_millis(200);
 
-/// The kubelets of every node. They stop when this is dropped.
+/// The kubelets of every node but [the real one](crate::real::Node). They stop when this is dropped.
 ///
 /// Holds choose pods by the start of their [key](crate::objects::key), so "web" takes in all
 /// pods of that Deployment, present and future.
@@ -287,7 +287,8 @@ fn summarize(pod: Object<Spec, Status>) -> (String, BoundPod) {
 
 async fn follow(shared: Arc<Shared>) {
     let pods = kube::Api::all_with(shared.api.client(), &ApiResource::erase::<Pod>(&()));
-    let mut events = pin!(watcher(pods, watcher::Config::default().fields("spec.nodeName!=")));
+    let emulated = format!("spec.nodeName!=,spec.nodeName!={}", crate::real::Node::NAME);
+    let mut events = pin!(watcher(pods, watcher::Config::default().fields(&emulated)));
     let mut relisted = HashSet::new();
     while let Some(event) = events.next().await {
         match event {

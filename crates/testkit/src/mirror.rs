@@ -69,14 +69,17 @@ impl Mirror {
     }
 }
 
-/// This platform, in Go's words.
-fn platform() -> String {
+/// This platform, in Go's words: `linux_amd64`.
+pub fn platform() -> String {
     let system = if consts::OS == "macos" { "darwin" } else { consts::OS };
-    let processor = match consts::ARCH {
+    format!("{system}_{}", processor())
+}
+
+pub(crate) fn processor() -> &'static str {
+    match consts::ARCH {
         "x86_64" => "amd64",
         "aarch64" => "arm64",
         "x86" => "386",
         same => same,
-    };
-    format!("{system}_{processor}")
+    }
 }

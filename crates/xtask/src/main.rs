@@ -1,20 +1,23 @@
 //! Developer commands, run as `cargo xtask COMMAND`.
 //!
 //! ```text
-//! test --> rustfmt --> ruff --> clippy --> Kubernetes programs --> cargo test
+//! test --> rustfmt --> ruff --> actionlint --> clippy --> Kubernetes programs --> cargo test
 //! demo --> cargo build --> bellows on testkit's stage --> events and nodes --> the terminal
 //! bench --> cargo build --release --> scenarios on testkit --> figures beside their goals
-//! dist --> cargo build --release --> the Terraform provider's mirror in target/dist
+//! generate --> the resource types and the chart --> CRDs and plain manifests in deploy/
+//! soak --> cargo build --release --> two replicas under work and faults --> violations
+//! dist --> cargo build --release --> programs, image, chart and Terraform mirror in target/dist
 //! ```
 
 mod bench;
 mod checks;
 mod demo;
 mod dist;
+mod generate;
 mod load;
 mod narrator;
+mod soak;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bellows_testkit::cargo;
@@ -24,12 +27,12 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Run rustfmt, ruff, clippy and the tests. CI adds --real-pods.
+    /// Run rustfmt, ruff, actionlint, clippy and the tests. CI adds --real-pods.
     Test {
         /// Also run clippy on testkit's downloader, whose dependencies are slow to build.
         #[arg(long)]
         lint_downloader: bool,
-        /// Also run sandboxes as real containers. Needs root, and installs Debian packages.
+        /// Also run the tests with real containers. Needs root, and installs Debian packages.
         #[arg(long)]
         real_pods: bool,
     },
@@ -40,22 +43,24 @@ enum Task {
         #[arg(long)]
         once: bool,
     },
+    /// Write the CRDs and the plain manifests in deploy/.
+    Generate,
     /// Measure speed, memory and cost against their goals. Only a wrong outcome fails.
     Bench(Box<bench::Options>),
-    /// Build the Terraform provider, and lay it out as a filesystem mirror under target/dist.
-    Dist {
-        /// Take this terraform-provider-fleets, built for this platform, instead of building one.
-        #[arg(long, value_name = "PROGRAM")]
-        provider: Option<PathBuf>,
-    },
+    /// Keep two replicas busy under faults on a real control plane, and check the safety rules.
+    Soak(soak::Options),
+    /// Build the programs, the image, the chart and a Terraform mirror, under target/dist.
+    Dist(dist::Options),
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Test { lint_downloader, real_pods } => checks::run(lint_downloader, real_pods),
         Task::Demo { once } => demo::run(once),
+        Task::Generate => generate::run(),
         Task::Bench(options) => bench::run(*options),
-        Task::Dist { provider } => dist::run(provider),
+        Task::Soak(options) => soak::run(options),
+        Task::Dist(options) => dist::run(options),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

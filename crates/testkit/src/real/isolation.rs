@@ -69,6 +69,7 @@ fn start_again() -> Result<()> {
     // Nothing can be fetched from inside.
     packages::install()?;
     binaries::kubelet()?;
+    binaries::helm()?;
 
     let scope = Scope::new()?;
     let name = scope.folder().file_name().context("the scratch folder has no name")?;
