@@ -1,5 +1,8 @@
 //! `cargo xtask test`: every check, the quickest first.
 
+use std::fs;
+use std::process::Command;
+
 use anyhow::{Result, ensure};
 use bellows_testkit::{Python, binaries, real};
 
@@ -14,6 +17,7 @@ pub fn run(lint_downloader: bool, real_pods: bool) -> Result<()> {
     cargo::run("fmt --all --check")?;
     cargo::run("fmt --check --manifest-path crates/testkit/downloader/Cargo.toml")?;
     lint_python()?;
+    lint_workflows()?;
     if lint_downloader {
         let status = binaries::downloader("clippy").args(["--", "-D", "warnings"]).status()?;
         ensure!(status.success(), "clippy failed on the downloader");
@@ -23,6 +27,7 @@ pub fn run(lint_downloader: bool, real_pods: bool) -> Result<()> {
     eprintln!("Kubernetes programs: {}", binaries::locate()?.display());
     eprintln!("Prometheus: {}", binaries::prometheus()?.display());
     eprintln!("Terraform: {}", binaries::terraform()?.display());
+    eprintln!("Helm: {}", binaries::helm()?.display());
     let mut tests = cargo::command("test --locked --workspace --no-fail-fast");
     tests.env(real::SWITCH, if real_pods { "1" } else { "" });
     ensure!(tests.status()?.success(), "`cargo test` failed");
@@ -41,5 +46,18 @@ fn lint_python() -> Result<()> {
         let status = ruff.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")).status()?;
         ensure!(status.success(), "`ruff {arguments}` failed");
     }
+    Ok(())
+}
+
+fn lint_workflows() -> Result<()> {
+    eprintln!("$ actionlint");
+    let mut actionlint = Command::new(binaries::actionlint()?);
+    // It would use these two if they were on PATH, so the outcome would depend on the machine.
+    actionlint.args(["-shellcheck=", "-pyflakes="]);
+    // Left to itself, it finds the files only in a Git checkout.
+    for workflow in fs::read_dir(cargo::workspace().join(".github/workflows"))? {
+        actionlint.arg(workflow?.path());
+    }
+    ensure!(actionlint.status()?.success(), "actionlint failed");
     Ok(())
 }
