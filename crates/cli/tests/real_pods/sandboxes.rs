@@ -2,10 +2,8 @@
 //!
 //! The `gvisor` RuntimeClass points at runc, so nothing here runs under gVisor.
 
-use std::process::ExitCode;
-
 use bellows_testkit::objects::text;
-use bellows_testkit::real::{Image, Node, isolated};
+use bellows_testkit::real::{Image, Node};
 use bellows_testkit::{
     Customer, Kind, Method, Storefront, TemplateBuilder, Value, claim, eventually, eventually_eq,
     json, pod, pool, runtime_class, template,
@@ -24,27 +22,23 @@ eval "$(head -c "$CONTENT_LENGTH")" 2>&1
 /// On the image's own file system, in the scratch volume, and in memory.
 const NOTES: &str = "/note /scratch/note /dev/shm/note";
 
-fn main() -> ExitCode {
-    isolated(async |isolation| {
-        let node = Node::start(isolation).await;
-        let image = Image::busybox(IMAGE).file("/www/cgi-bin/shell", SHELL.as_bytes());
-        node.import(image.entrypoint(&["/bin/sh", "-c", "httpd -f -p 8000 -h /www"])).await;
-        node.create(runtime_class("gvisor")).await;
-        let label = json!({"metadata": {"labels": {"cua.ai/gvisor": "enabled"}}});
-        node.patch(Kind::NODE, Node::NAME, label).await;
-        let storefront = Storefront::open(env!("CARGO_BIN_EXE_bellows"), &node).await;
-        let tenant = storefront.customer("ada").await;
-        tenant.create_namespace(LAB).await;
+pub async fn story(node: &Node) {
+    let image = Image::busybox(IMAGE).program("/www/cgi-bin/shell", SHELL.as_bytes());
+    node.import(image.entrypoint(&["/bin/sh", "-c", "httpd -f -p 8000 -h /www"])).await;
+    node.create(runtime_class("gvisor")).await;
+    let label = json!({"metadata": {"labels": {"cua.ai/gvisor": "enabled"}}});
+    node.patch(Kind::NODE, Node::NAME, label).await;
+    let storefront = Storefront::open(crate::BELLOWS, node).await;
+    let tenant = storefront.customer("ada").await;
+    tenant.create_namespace(LAB).await;
 
-        a_missing_image_is_a_reason_until_the_template_is_mended(&node, &tenant).await;
-        let first = Shell::claim(&tenant, "first", "Retain").await;
-        a_container_has_its_values_and_its_volume_and_no_token(&node, &first).await;
+    a_missing_image_is_a_reason_until_the_template_is_mended(node, &tenant).await;
+    let first = Shell::claim(&tenant, "first", "Retain").await;
+    a_container_has_its_values_and_its_volume_and_no_token(node, &first).await;
 
-        let second = next_claim_finds_no_note(first, "second", "Delete").await;
-        let third = next_claim_finds_no_note(second, "third", "Retain").await;
-        a_deleted_pool_leaves_no_pod(&node, third).await;
-        println!("test with real containers ... ok");
-    })
+    let second = next_claim_finds_no_note(first, "second", "Delete").await;
+    let third = next_claim_finds_no_note(second, "third", "Retain").await;
+    a_deleted_pool_leaves_no_pod(node, third).await;
 }
 
 /// With the policy Never, no registry is called. The pull Secret does not exist.
