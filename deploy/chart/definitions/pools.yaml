@@ -1,3 +1,4 @@
+# Written by `cargo xtask generate`.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -32,8 +32,9 @@ spec:
             {{ include "bellows.flag" (list "namespace" .Release.Namespace) }}
             {{ include "bellows.flag" (list "leader-elect-resource-name" (include "bellows.lease" .)) }}
             {{- range .Values.extraArgs }}
-            {{- if hasPrefix "--status-config-map-name=" . }}
-            - {{ toJson . }}
+            {{- $parts := splitn "=" 2 . }}
+            {{- if eq ($parts._0 | trimAll "-" | replace "_" "-") "status-config-map-name" }}
+            - {{ print "--status-config-map-name=" $parts._1 | toJson }}
             {{- end }}
             {{- end }}
 {{- end }}

@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use bellows_engine::Status;
 use bellows_model::Human;
 
+use super::exposition::Page;
+
 /// How long each sort of failure is borne.
 #[derive(Clone, Copy)]
 pub struct Patience {
@@ -25,11 +27,14 @@ pub struct Health {
     /// The engine's last sign of life.
     active_at: Option<Instant>,
     trouble: Option<String>,
+    /// It never turns false again: a leader that loses the Lease exits.
+    leads: bool,
 }
 
 impl Health {
     pub fn new(patience: Patience, now: Instant) -> Self {
-        Self { patience, phase: Phase::Starting { since: now }, active_at: None, trouble: None }
+        let phase = Phase::Starting { since: now };
+        Self { patience, phase, active_at: None, trouble: None, leads: false }
     }
 
     pub fn stand_by(&mut self) {
@@ -38,6 +43,7 @@ impl Health {
 
     pub fn lead(&mut self, now: Instant) {
         (self.phase, self.trouble) = (Phase::Starting { since: now }, None);
+        self.leads = true;
     }
 
     pub fn set_trouble(&mut self, trouble: String) {
@@ -64,6 +70,16 @@ impl Health {
             Some(failure) => Err(format!("Error: {failure}{trouble}")),
             None => Ok(format!("OK{trouble}")),
         }
+    }
+
+    /// The metrics that every replica has.
+    pub fn add_to(&self, page: &mut Page) {
+        page.family("bellows_build_info".into(), "gauge", "1, with the version as a label.")
+            .add(&[("version", env!("CARGO_PKG_VERSION"))], 1);
+        page.family("bellows_leader".into(), "gauge", "1 on the replica that acts.")
+            .add(&[], u8::from(self.leads));
+        page.family("bellows_in_trouble".into(), "gauge", "1 while /health-check names a trouble.")
+            .add(&[], u8::from(self.trouble.is_some()));
     }
 
     fn failure(&self, now: Instant) -> Option<String> {
@@ -136,6 +152,24 @@ mod tests {
         health.observe(&running(Some("no API server")), at(0));
         health.observe(&running(Some("no API server")), at(16));
         assert!(health.check(at(16)).unwrap_err().contains("--max-failing-time"));
+    }
+
+    #[test]
+    fn metrics_tell_a_leader_from_a_standby_and_show_trouble_at_once() {
+        let shows = |health: &Health, sample: &str| {
+            let mut page = Page::default();
+            health.add_to(&mut page);
+            page.to_string().lines().any(|line| line == sample)
+        };
+        let (mut health, at) = started();
+        health.stand_by();
+        assert!(shows(&health, "bellows_leader 0") && shows(&health, "bellows_in_trouble 0"));
+        health.lead(at(1));
+        health.observe(&running(Some("no cloud")), at(1));
+        assert!(shows(&health, "bellows_leader 1") && shows(&health, "bellows_in_trouble 1"));
+        // So does a leader that scales no nodes.
+        health.stand_by();
+        assert!(shows(&health, "bellows_leader 1"));
     }
 
     #[test]

@@ -160,6 +160,7 @@ pub async fn listen(
 async fn serve_metrics(State(board): State<Arc<Board>>) -> impl IntoResponse {
     let status = board.status.borrow().clone();
     let mut own = Page::default();
+    lock(&board.health).add_to(&mut own);
     board.autoscalers().add_to(&mut own);
     board.pools().add_to(&mut own);
     let text = format!("{}{own}", lock(&board.metrics).render(status.as_ref()));

@@ -1,0 +1,265 @@
+# Bellows for several Baidu CCE groups, with Autoscalers and sandbox pools. Apply crds.yaml too.
+# Put in your image, your groups' ids and their prices, and store the cloud config:
+#   kubectl -n kube-system create secret generic bellows-cloud --from-file=cloud.config
+# Written by `cargo xtask generate`.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: "bellows"
+  namespace: "kube-system"
+  labels:
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/version: 0.1.0
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: bellows
+      app.kubernetes.io/instance: "bellows"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "bellows"
+  namespace: "kube-system"
+  labels:
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/version: 0.1.0
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: "bellows-prices"
+  namespace: "kube-system"
+  labels:
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/version: 0.1.0
+data:
+  prices.json: "{\"GPU_GROUP_ID\":3.1,\"LARGE_GROUP_ID\":0.75,\"SMALL_GROUP_ID\":0.2}"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/version: 0.1.0
+  name: bellows
+rules:
+  - {"apiGroups":["bellows.dev"],"resources":["autoscalers"],"verbs":["list","watch"]}
+  - {"apiGroups":["bellows.dev"],"resources":["autoscalers/status"],"verbs":["patch"]}
+  - {"apiGroups":["autoscaling"],"resources":["horizontalpodautoscalers"],"verbs":["list","watch"]}
+  - {"apiGroups":[""],"resources":["pods"],"verbs":["list","watch"]}
+  - {"apiGroups":["*"],"resources":["*/scale"],"verbs":["get","patch"]}
+  - {"apiGroups":["metrics.k8s.io"],"resources":["*"],"verbs":["get","list"]}
+  - {"apiGroups":["custom.metrics.k8s.io"],"resources":["*"],"verbs":["get","list"]}
+  - {"apiGroups":["external.metrics.k8s.io"],"resources":["*"],"verbs":["get","list"]}
+  - {"apiGroups":[""],"resources":["secrets"],"verbs":["get"]}
+  - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+  - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resources":["nodes"],"verbs":["get","list","watch","update"]}
+  - {"apiGroups":[""],"resources":["pods/eviction","events"],"verbs":["create"]}
+  - {"apiGroups":[""],"resources":["pods/status"],"verbs":["update","patch"]}
+  - {"apiGroups":[""],"resources":["namespaces","persistentvolumeclaims","persistentvolumes","podtemplates","replicationcontrollers","resourcequotas"],"verbs":["list","watch"]}
+  - {"apiGroups":["apps"],"resources":["daemonsets","deployments","replicasets","statefulsets"],"verbs":["list","watch"]}
+  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["list","watch"]}
+  - {"apiGroups":["policy"],"resources":["poddisruptionbudgets"],"verbs":["list","watch"]}
+  - {"apiGroups":["storage.k8s.io"],"resources":["csinodes","storageclasses"],"verbs":["list","watch"]}
+  - {"apiGroups":["autoscaling.x-k8s.io"],"resources":["capacitybuffers"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["autoscaling.x-k8s.io"],"resources":["capacitybuffers/status"],"verbs":["update"]}
+  - {"apiGroups":["osgym.cua.ai"],"resources":["osgymsandboxtemplates"],"verbs":["list","watch","get","delete"]}
+  - {"apiGroups":["osgym.cua.ai"],"resources":["osgymsandboxwarmpools","osgymsandboxclaims"],"verbs":["list","watch","get","patch","delete"]}
+  - {"apiGroups":["osgym.cua.ai"],"resources":["osgymsandboxes"],"verbs":["list","watch","get","create","delete"]}
+  - {"apiGroups":["osgym.cua.ai"],"resources":["osgymsandboxwarmpools/status","osgymsandboxes/status","osgymsandboxclaims/status"],"verbs":["update"]}
+  - {"apiGroups":[""],"resources":["pods"],"verbs":["list","watch","get","create","patch","delete"]}
+  - {"apiGroups":[""],"resources":["services"],"verbs":["get","create","delete"]}
+  - {"apiGroups":[""],"resources":["nodes"],"verbs":["list","watch"]}
+  - {"apiGroups":["networking.k8s.io"],"resources":["networkpolicies"],"verbs":["list","watch","get","create","patch"]}
+  - {"apiGroups":["kubevirt.io"],"resources":["virtualmachines"],"verbs":["list","watch","get","create","delete"]}
+  - {"apiGroups":["kubevirt.io"],"resources":["virtualmachineinstances"],"verbs":["list","watch","get","delete"]}
+  - {"apiGroups":["bellows.dev"],"resources":["resourceplans"],"verbs":["list","watch"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/version: 0.1.0
+  name: bellows
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: "bellows"
+subjects:
+  - kind: ServiceAccount
+    name: "bellows"
+    namespace: "kube-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/version: 0.1.0
+  name: bellows
+  namespace: kube-system
+rules:
+  - {"apiGroups":["coordination.k8s.io"],"resources":["leases"],"verbs":["get","create","update"]}
+  - {"apiGroups":[""],"resources":["configmaps"],"verbs":["get","list","watch","create","update","delete"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/version: 0.1.0
+  name: bellows
+  namespace: kube-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: "bellows"
+subjects:
+  - kind: ServiceAccount
+    name: "bellows"
+    namespace: "kube-system"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: "bellows-metrics"
+  namespace: "kube-system"
+  labels:
+    app.kubernetes.io/component: metrics
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/version: 0.1.0
+spec:
+  selector:
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/instance: "bellows"
+  ports:
+    - {name: metrics, port: 8085, targetPort: metrics, protocol: TCP}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: "bellows"
+  namespace: "kube-system"
+  labels:
+    app.kubernetes.io/instance: bellows
+    app.kubernetes.io/name: bellows
+    app.kubernetes.io/version: 0.1.0
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: bellows
+      app.kubernetes.io/instance: "bellows"
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: bellows
+        app.kubernetes.io/name: bellows
+      annotations:
+        checksum/prices: 02f44e010ae0a51ac54835f0f801bcc2e7c6eb628b2e58b947fd4652a620dae8
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+    spec:
+      serviceAccountName: "bellows"
+      terminationGracePeriodSeconds: 45
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-cluster-critical
+      securityContext:
+        fsGroup: 65532
+        runAsGroup: 65532
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: bellows
+              app.kubernetes.io/instance: "bellows"
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: bellows
+              app.kubernetes.io/instance: "bellows"
+      containers:
+        - name: bellows
+          image: "bellows:0.1.0"
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources:
+            limits:
+              memory: 300Mi
+            requests:
+              cpu: 100m
+              memory: 300Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+          args:
+            - "--namespace=kube-system"
+            - "--leader-elect-resource-name=cluster-autoscaler"
+            - --max-startup-time=6h
+            - --max-failing-time=6h
+            - --cloud-provider=baiducloud
+            - "--nodes=1:10:SMALL_GROUP_ID"
+            - "--nodes=0:20:LARGE_GROUP_ID"
+            - "--nodes=0:4:GPU_GROUP_ID"
+            - "--cloud-config=/etc/bellows/cloud/cloud.config"
+            - --prices=/etc/bellows/prices/prices.json
+            - --enable-autoscalers=true
+            - --enable-pools=true
+            - --enable-apps=false
+          ports:
+            - {name: metrics, containerPort: 8085, protocol: TCP}
+          startupProbe:
+            httpGet: {path: /health-check, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /health-check, port: metrics}
+            periodSeconds: 20
+            timeoutSeconds: 10
+            failureThreshold: 3
+          readinessProbe:
+            tcpSocket: {port: metrics}
+            periodSeconds: 5
+            timeoutSeconds: 5
+            failureThreshold: 3
+          volumeMounts:
+            - {name: cloud, mountPath: /etc/bellows/cloud, readOnly: true}
+            - {name: prices, mountPath: /etc/bellows/prices, readOnly: true}
+      volumes:
+        - name: cloud
+          secret:
+            secretName: bellows-cloud
+        - name: prices
+          configMap:
+            name: bellows-prices
