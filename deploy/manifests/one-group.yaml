@@ -38,15 +38,18 @@ metadata:
     app.kubernetes.io/version: 0.1.0
   name: bellows
 rules:
-  - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
   - {"apiGroups":[""],"resources":["nodes"],"verbs":["get","list","watch","update"]}
-  - {"apiGroups":[""],"resources":["pods/eviction","events"],"verbs":["create"]}
+  - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resources":["pods/eviction"],"verbs":["create"]}
   - {"apiGroups":[""],"resources":["pods/status"],"verbs":["update","patch"]}
-  - {"apiGroups":[""],"resources":["namespaces","persistentvolumeclaims","persistentvolumes","podtemplates","replicationcontrollers","resourcequotas"],"verbs":["list","watch"]}
-  - {"apiGroups":["apps"],"resources":["daemonsets","deployments","replicasets","statefulsets"],"verbs":["list","watch"]}
-  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["list","watch"]}
+  - {"apiGroups":[""],"resources":["namespaces","persistentvolumeclaims","persistentvolumes"],"verbs":["list","watch"]}
+  - {"apiGroups":["storage.k8s.io"],"resources":["storageclasses","csinodes"],"verbs":["list","watch"]}
   - {"apiGroups":["policy"],"resources":["poddisruptionbudgets"],"verbs":["list","watch"]}
-  - {"apiGroups":["storage.k8s.io"],"resources":["csinodes","storageclasses"],"verbs":["list","watch"]}
+  - {"apiGroups":[""],"resources":["replicationcontrollers"],"verbs":["list","watch"]}
+  - {"apiGroups":["apps"],"resources":["replicasets","statefulsets","daemonsets","deployments"],"verbs":["list","watch"]}
+  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["list","watch"]}
+  - {"apiGroups":[""],"resources":["resourcequotas","podtemplates"],"verbs":["list","watch"]}
   - {"apiGroups":["autoscaling.x-k8s.io"],"resources":["capacitybuffers"],"verbs":["get","list","watch"]}
   - {"apiGroups":["autoscaling.x-k8s.io"],"resources":["capacitybuffers/status"],"verbs":["update"]}
 ---
@@ -77,8 +80,10 @@ metadata:
   name: bellows
   namespace: kube-system
 rules:
-  - {"apiGroups":["coordination.k8s.io"],"resources":["leases"],"verbs":["get","create","update"]}
-  - {"apiGroups":[""],"resources":["configmaps"],"verbs":["get","list","watch","create","update","delete"]}
+  - {"apiGroups":["coordination.k8s.io"],"resources":["leases"],"verbs":["create"]}
+  - {"apiGroups":["coordination.k8s.io"],"resourceNames":["cluster-autoscaler"],"resources":["leases"],"verbs":["get","update"]}
+  - {"apiGroups":[""],"resources":["configmaps"],"verbs":["create","list","watch"]}
+  - {"apiGroups":[""],"resourceNames":["cluster-autoscaler-status"],"resources":["configmaps"],"verbs":["get","update","delete"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -50,6 +50,7 @@ metadata:
     app.kubernetes.io/version: 0.1.0
   name: bellows
 rules:
+  - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
   - {"apiGroups":["bellows.dev"],"resources":["autoscalers"],"verbs":["list","watch"]}
   - {"apiGroups":["bellows.dev"],"resources":["autoscalers/status"],"verbs":["patch"]}
   - {"apiGroups":["autoscaling"],"resources":["horizontalpodautoscalers"],"verbs":["list","watch"]}
@@ -59,16 +60,17 @@ rules:
   - {"apiGroups":["custom.metrics.k8s.io"],"resources":["*"],"verbs":["get","list"]}
   - {"apiGroups":["external.metrics.k8s.io"],"resources":["*"],"verbs":["get","list"]}
   - {"apiGroups":[""],"resources":["secrets"],"verbs":["get"]}
-  - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
-  - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch"]}
   - {"apiGroups":[""],"resources":["nodes"],"verbs":["get","list","watch","update"]}
-  - {"apiGroups":[""],"resources":["pods/eviction","events"],"verbs":["create"]}
+  - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resources":["pods/eviction"],"verbs":["create"]}
   - {"apiGroups":[""],"resources":["pods/status"],"verbs":["update","patch"]}
-  - {"apiGroups":[""],"resources":["namespaces","persistentvolumeclaims","persistentvolumes","podtemplates","replicationcontrollers","resourcequotas"],"verbs":["list","watch"]}
-  - {"apiGroups":["apps"],"resources":["daemonsets","deployments","replicasets","statefulsets"],"verbs":["list","watch"]}
-  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["list","watch"]}
+  - {"apiGroups":[""],"resources":["namespaces","persistentvolumeclaims","persistentvolumes"],"verbs":["list","watch"]}
+  - {"apiGroups":["storage.k8s.io"],"resources":["storageclasses","csinodes"],"verbs":["list","watch"]}
   - {"apiGroups":["policy"],"resources":["poddisruptionbudgets"],"verbs":["list","watch"]}
-  - {"apiGroups":["storage.k8s.io"],"resources":["csinodes","storageclasses"],"verbs":["list","watch"]}
+  - {"apiGroups":[""],"resources":["replicationcontrollers"],"verbs":["list","watch"]}
+  - {"apiGroups":["apps"],"resources":["replicasets","statefulsets","daemonsets","deployments"],"verbs":["list","watch"]}
+  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["list","watch"]}
+  - {"apiGroups":[""],"resources":["resourcequotas","podtemplates"],"verbs":["list","watch"]}
   - {"apiGroups":["autoscaling.x-k8s.io"],"resources":["capacitybuffers"],"verbs":["get","list","watch"]}
   - {"apiGroups":["autoscaling.x-k8s.io"],"resources":["capacitybuffers/status"],"verbs":["update"]}
   - {"apiGroups":["osgym.cua.ai"],"resources":["osgymsandboxtemplates"],"verbs":["list","watch","get","delete"]}
@@ -110,8 +112,10 @@ metadata:
   name: bellows
   namespace: kube-system
 rules:
-  - {"apiGroups":["coordination.k8s.io"],"resources":["leases"],"verbs":["get","create","update"]}
-  - {"apiGroups":[""],"resources":["configmaps"],"verbs":["get","list","watch","create","update","delete"]}
+  - {"apiGroups":["coordination.k8s.io"],"resources":["leases"],"verbs":["create"]}
+  - {"apiGroups":["coordination.k8s.io"],"resourceNames":["cluster-autoscaler"],"resources":["leases"],"verbs":["get","update"]}
+  - {"apiGroups":[""],"resources":["configmaps"],"verbs":["create","list","watch"]}
+  - {"apiGroups":[""],"resourceNames":["cluster-autoscaler-status"],"resources":["configmaps"],"verbs":["get","update","delete"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -277,7 +277,7 @@ fn refused(path: &str, status: StatusCode, body: &[u8]) -> Refusal {
         401 => Refusal::unavailable("the API server refused the credentials of Bellows"),
         403 if says("because it is being terminated") => Refusal::not_found(&refusal.message),
         403 if says("\" cannot ") => Refusal::unavailable(format!(
-            "{}; grant the rules in examples/fleet-api/role.yaml",
+            "{}; grant the rules in deploy/chart/rules/fleet-api.yaml",
             refusal.message
         )),
         404 if path.starts_with("/apis/osgym.cua.ai/") && !says("\" not found") => {

@@ -58,11 +58,11 @@ impl Stage {
         })
     }
 
-    /// Starts `bellows` with only [Cluster Autoscaler's rights](Rights::cluster_autoscaler) and
+    /// Starts `bellows` with only [the chart's rights for nodes](Rights::nodes) and
     /// [these flags](Self::flags), and waits until it serves. It runs until the result is dropped.
     #[must_use = "dropping it kills bellows"]
     pub async fn bellows(&self, flags: &[&str]) -> Bellows {
-        self.bellows_as(&self.user(&Rights::cluster_autoscaler()).await, flags).await
+        self.bellows_as(&self.user(&Rights::nodes()).await, flags).await
     }
 
     /// Like [`Self::bellows`], as another user.

@@ -54,9 +54,7 @@ async fn show(program: &Path, once: bool) -> Result<()> {
     let stage = Stage::try_new(program, groups()).await?;
     stage.install_crds().await;
     let metrics = MetricsApis::start(&stage).await?;
-    let user = stage
-        .user(&Rights::cluster_autoscaler().and(Rights::autoscaler()).and(Rights::pools()))
-        .await;
+    let user = stage.user(&Rights::nodes().and(Rights::autoscaler()).and(Rights::pools())).await;
     let flags = [QUICK_SCALE_DOWN, "--dashboard-address=127.0.0.1:0"];
     println!("\n$ bellows {}", stage.flags(&user, &flags).join(" \\\n    "));
     let mut bellows = stage.spawn(&user, &flags)?.quiet();

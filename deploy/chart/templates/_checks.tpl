@@ -49,6 +49,7 @@
   "api-address" "fleetApi.enabled"
   "dashboard-address" "dashboard.enabled"
   "address" "the metrics Service, whose port is fixed"
+  "status-config-map-name" "the default, which the role names"
   "leader-elect-resource-name" "leaseName"
   "leader-elect-resource-namespace" "helm's --namespace" }}
 {{- range $index, $argument := .Values.extraArgs }}

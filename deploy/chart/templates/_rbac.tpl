@@ -33,6 +33,9 @@ metadata:
   {{- toYaml $metadata | nindent 2 }}
 rules:
   {{- range uniq $rules }}
+  {{- if and .resourceNames (has "leases" .resources) }}
+  {{- $_ := set . "resourceNames" (list (include "bellows.lease" $root)) }}
+  {{- end }}
   - {{ toJson . }}
   {{- end }}
 ---

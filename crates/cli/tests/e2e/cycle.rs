@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use bellows_testkit::{Kind, Supply, eventually, eventually_eq, group, json, pod};
+use bellows_testkit::{Kind, Rights, Supply, eventually, eventually_eq, group, json, pod};
 
 use crate::support::*;
 
 #[tokio::test]
-async fn a_cluster_grows_and_shrinks_and_says_why() {
+async fn a_cluster_grows_and_shrinks_and_says_why_with_cluster_autoscalers_role() {
     let stage = stage([workers().limits(1, 10).nodes(1)]).await;
     let flags = [&SHRINK[..], &[ELECT, "--emit-per-nodegroup-metrics"]].concat();
-    let bellows = stage.bellows(&flags).await;
+    let bellows = stage.bellows_as(&stage.user(&Rights::cluster_autoscaler()).await, &flags).await;
     await_running(&bellows).await;
 
     stage.create(pod("web").cpu("3").deployment(3)).await;

@@ -39,7 +39,7 @@ async fn the_page_follows_a_live_cluster_and_serves_keyboards_phones_and_both_th
     let stage = stage([workers().nodes(1), group("gpu", 2, 8).gpus(1).limits(0, 2)]).await;
     stage.install_crds().await;
     let metrics = MetricsApis::start(&stage).await.unwrap();
-    let rights = Rights::cluster_autoscaler().and(Rights::autoscaler()).and(Rights::pools());
+    let rights = Rights::nodes().and(Rights::autoscaler()).and(Rights::pools());
     let user = stage.user(&rights.and(Rights::apps())).await;
     let mut bellows = stage.bellows_as(&user, &[ON_LOOPBACK]).await;
     let browser = look_at(&bellows).await;

@@ -2,7 +2,7 @@
 
 use bellows_model::keys;
 use bellows_testkit::{
-    Call, Fault, Kind, QUICK_SCALE_DOWN, Value, eventually, eventually_eq, json, pod,
+    Call, Fault, Kind, QUICK_SCALE_DOWN, Rights, Value, eventually, eventually_eq, json, pod,
     priority_class,
 };
 
@@ -29,7 +29,8 @@ async fn only_nodes_that_no_rule_keeps_are_drained() {
     stage.patch(Kind::NODE, "workers-6", disabled).await;
     await_ready(&stage, 7 + 8).await;
 
-    let bellows = stage.bellows(&SHRINK).await;
+    let user = stage.user(&Rights::cluster_autoscaler()).await;
+    let bellows = stage.bellows_as(&user, &SHRINK).await;
 
     await_released(&stage, &["workers-7", "workers-8"]).await;
     await_ready(&stage, 7 + 6).await;

@@ -76,7 +76,7 @@ async fn an_autoscaler_a_claim_and_an_app_are_explained_down_to_their_pods() {
     await_answer(&stage, "bas/web", &["no controller has acted on it", "has the rights"]).await;
 
     let rights = [Rights::autoscaler(), Rights::pools(), Rights::apps()];
-    let rights = rights.into_iter().fold(Rights::cluster_autoscaler(), Rights::and);
+    let rights = rights.into_iter().fold(Rights::nodes(), Rights::and);
     let _bellows = stage.bellows_as(&stage.user(&rights).await, &[]).await;
 
     let capped = [

@@ -29,7 +29,7 @@ fn spawn(stage: &Stage, user: &User, flags: &str) -> Bellows {
 }
 
 async fn start(stage: &Stage, flags: &str) -> Bellows {
-    let user = stage.user(&Rights::cluster_autoscaler()).await;
+    let user = stage.user(&Rights::nodes()).await;
     let mut bellows = spawn(stage, &user, flags);
     bellows.await_serving().await.expect("bellows serves");
     bellows

@@ -1,9 +1,7 @@
 //! Constraints beyond resources.
 
 use bellows_model::keys;
-use bellows_testkit::{
-    Call, Kind, Rights, Stage, Supply, eventually, eventually_eq, group, json, pod, rule,
-};
+use bellows_testkit::{Call, Kind, Stage, Supply, eventually, eventually_eq, group, json, pod};
 
 use crate::support::*;
 
@@ -65,9 +63,7 @@ async fn a_limit_on_attached_volumes_decides_how_many_machines_are_bought() {
     await_ready(&stage, 2).await;
     await_refused(&stage, 4).await;
 
-    let rights =
-        Rights::cluster_autoscaler().with(rule("storage.k8s.io", "csinodes", "list watch"));
-    let _bellows = stage.bellows_as(&stage.user(&rights).await, &[]).await;
+    let _bellows = stage.bellows(&[]).await;
 
     await_ready(&stage, 6).await;
     assert_eq!(stage.cloud.orders().iter().map(|it| it.count).collect::<Vec<_>>(), [2]);

@@ -71,16 +71,10 @@ async fn nothing_is_removed_while_the_api_server_is_down() {
     await_ordered(&stage, 1).await;
 }
 
-fn role_without(resource: &str) -> Rights {
-    let mut rights = Rights::cluster_autoscaler();
-    rights.everywhere.retain(|rule| rule["resources"][0] != resource);
-    rights
-}
-
 #[tokio::test]
 async fn a_forbidden_watch_names_its_rule_and_stops_only_what_needs_it() {
     let stage = stage([workers().nodes(1)]).await;
-    let user = stage.user(&role_without("poddisruptionbudgets")).await;
+    let user = stage.user(&Rights::nodes().without("poddisruptionbudgets")).await;
     let bellows = stage.bellows_as(&user, &SHRINK).await;
 
     await_log(&bellows, "resources: [poddisruptionbudgets], verbs: [list, watch]").await;
@@ -95,7 +89,7 @@ async fn a_forbidden_watch_names_its_rule_and_stops_only_what_needs_it() {
 #[tokio::test]
 async fn a_forbidden_write_names_its_rule() {
     let stage = stage([workers().nodes(1)]).await;
-    let rights = role_without("nodes").with(rule("", "nodes", "get list watch"));
+    let rights = Rights::nodes().without("nodes").with(rule("", "nodes", "get list watch"));
     let bellows = stage.bellows_as(&stage.user(&rights).await, &SHRINK_ONCE).await;
 
     await_log(&bellows, "resources: [nodes], verbs: [update]").await;

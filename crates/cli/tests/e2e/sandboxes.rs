@@ -14,7 +14,7 @@ use bellows_testkit::{
 };
 
 async fn start(stage: &Stage, flags: &[&str]) -> Bellows {
-    let rights = Rights::cluster_autoscaler().and(Rights::pools());
+    let rights = Rights::nodes().and(Rights::pools());
     stage.bellows_as(&stage.user(&rights).await, flags).await
 }
 

@@ -4,6 +4,7 @@ mod crds;
 mod events;
 mod plane;
 mod pool;
+mod rights;
 mod scales;
 #[cfg(test)]
 mod tests;
@@ -24,7 +25,8 @@ pub use self::plane::Component;
 use self::plane::Pods;
 use self::pool::Loan;
 pub use self::scales::{ScaleCall, ScaleLog};
-pub use self::users::{Rights, User, rule};
+pub use self::rights::{Rights, rule};
+pub use self::users::User;
 use crate::objects::{is_finished, is_ready, is_terminating, key, node_of};
 use crate::wait::OrFail;
 use crate::{Api, Kind};

@@ -10,8 +10,6 @@ async fn the_examples_apply_and_their_app_runs() {
 
     kubectl(&stage, &["apply", "-f", FOLDER]).await;
 
-    let role = stage.get(Kind::CLUSTER_ROLE, "bellows-apps").await;
-    assert_eq!(items(&role["rules"]), Rights::apps().everywhere);
     let user = stage.user(&Rights::apps()).await;
     let _bellows = Bellows::without_cloud(PROGRAM, &user, &[]).await.unwrap();
     stage.kubelets.finish("pre-rel-shop-0", 0).await;

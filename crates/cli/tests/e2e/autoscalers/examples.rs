@@ -18,12 +18,10 @@ async fn the_examples_apply_and_lack_only_their_targets() {
     let output = kubectl.args(["apply", "-f", FOLDER]).output().await.unwrap();
 
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
-    let role = cluster.get(Kind::CLUSTER_ROLE, "bellows-autoscalers").await;
-    assert_eq!(items(&role["rules"]), Rights::autoscaler().everywhere);
     let user = cluster.user(&Rights::autoscaler()).await;
     let _bellows = Bellows::without_cloud(PROGRAM, &user, &[]).await.unwrap();
-    let all_but_the_role = std::fs::read_dir(FOLDER).unwrap().count() - 1;
-    eventually_eq("the states", vec!["FailedGetScale"; all_but_the_role], async || {
+    let count = std::fs::read_dir(FOLDER).unwrap().count();
+    eventually_eq("the states", vec!["FailedGetScale"; count], async || {
         let all = cluster.list(Kind::AUTOSCALER).await;
         all.iter().map(|it| it["status"]["state"].clone()).collect::<Vec<_>>()
     })

@@ -1,7 +1,5 @@
 //! What outlasts a leader.
 
-use bellows_testkit::rule;
-
 use super::*;
 use crate::support::ELECT;
 
@@ -17,8 +15,7 @@ async fn rate_limits_and_windows_survive_a_fail_over_and_a_kill() {
         rig.want(name, wanted);
         rig.stage.create(queued(name).spec("behavior", json!({"scaleDown": rules}))).await;
     }
-    let mut rights = Rights::autoscaler();
-    rights.in_kube_system.push(rule("coordination.k8s.io", "leases", "create get update"));
+    let rights = Rights::autoscaler();
     let elect: Vec<_> = ELECT.split_whitespace().collect();
     let mut leader = rig.bellows_with(&rights, &elect).await;
     rig.await_replicas("limited", 8).await;

@@ -13,7 +13,7 @@ async fn before_a_climb(rig: &Rig) -> Bellows {
     rig.stage.create(pod("web").cpu("3").deployment(2)).await;
     await_ready(&rig.stage, 2).await;
     rig.want("web", 8);
-    let user = rig.stage.user(&Rights::cluster_autoscaler().and(Rights::autoscaler())).await;
+    let user = rig.stage.user(&Rights::nodes().and(Rights::autoscaler())).await;
     let bellows = rig.stage.bellows_as(&user, &["--boot-time=10m"]).await;
     await_running(&bellows).await;
     bellows

@@ -1,13 +1,10 @@
-//! Starting, stopping, TLS, and the documented rights.
+//! Starting, stopping, TLS, and missing rights.
 
 use bellows_testkit::eventually_eq;
-use bellows_testkit::objects::items;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use super::*;
-
-const ROLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/fleet-api/role.yaml");
 
 pub async fn kubectl(site: &Site, arguments: &[&str]) -> String {
     let cache = tempfile::tempdir().unwrap();
@@ -19,20 +16,9 @@ pub async fn kubectl(site: &Site, arguments: &[&str]) -> String {
 }
 
 #[tokio::test]
-async fn the_example_roles_are_the_tested_rights_and_a_missing_one_is_named() {
+async fn a_missing_right_is_named() {
     let mut site = Site::new().await;
-    kubectl(&site, &["apply", "-f", ROLES]).await;
-    let mut rights = Rights::fleet_api();
-    assert_eq!(
-        items(&site.get(Kind::CLUSTER_ROLE, "bellows-fleet-api").await["rules"]),
-        rights.everywhere
-    );
-    assert_eq!(
-        items(&site.get(Kind::ROLE, "kube-system/bellows-fleet-api").await["rules"]),
-        rights.in_kube_system
-    );
-
-    rights.everywhere.truncate(1);
+    let rights = Rights::fleet_api().without("osgymsandboxwarmpools");
     site.user = site.cluster.user(&rights).await;
     let replica = site.replica(&[]).await;
     let ann = site.tenant(&replica, "ann").await;

@@ -14,8 +14,6 @@ async fn the_examples_apply_and_their_claims_are_served() {
 
     kubectl(&stage, &["apply", "-f", FOLDER]).await;
 
-    let role = stage.get(Kind::CLUSTER_ROLE, "bellows-pools").await;
-    assert_eq!(items(&role["rules"]), Rights::pools().everywhere);
     let _bellows = serve_pools(&stage).await;
     kubectl(&stage, &["wait", "--for=condition=Ready", "osbc/mine", "--timeout=90s"]).await;
     await_counts(&stage, "first", [2, 1, 1]).await;

@@ -89,7 +89,7 @@ async fn nothing_is_bound_on_a_node_that_is_being_removed() {
 async fn a_claim_that_is_just_ahead_of_a_drain_keeps_its_pod_without_the_annotation() {
     let stage = stage_with_idle_sandboxes(2).await;
     // Without the right to patch pods, the moment between a bind and its annotation lasts.
-    let mut rights = Rights::cluster_autoscaler().and(Rights::pools());
+    let mut rights = Rights::nodes().and(Rights::pools());
     for rule in rights.everywhere.iter_mut().filter(|rule| rule["resources"] == json!(["pods"])) {
         rule["verbs"].as_array_mut().unwrap().retain(|verb| verb != "patch");
     }

@@ -38,7 +38,7 @@ async fn the_python_clients_scaling_rules_are_stored_whole_and_limit_a_climb() {
     // 7% over the target is outside the given tolerance, and inside the usual one.
     metrics.set(Series::external("queue"), "10700m");
     stage.patch(Kind::AUTOSCALER, "web", json!({"spec": {"syncPeriodSeconds": 1}})).await;
-    let user = stage.user(&Rights::cluster_autoscaler().and(Rights::autoscaler())).await;
+    let user = stage.user(&Rights::nodes().and(Rights::autoscaler())).await;
     let _bellows = stage.bellows_as(&user, &["--cloud-provider=none"]).await;
     eventually_eq("counts written", [2], async || log.writes("web")).await;
 

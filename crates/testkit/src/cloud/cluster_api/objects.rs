@@ -3,9 +3,8 @@
 use futures::future::join_all;
 use serde_json::{Value, json};
 
-use crate::{Cluster, Kind, Rights, rule};
+use crate::{Cluster, Kind, Rights};
 
-const GROUP: &str = "cluster.x-k8s.io";
 const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
 
 /// Installs the CRDs, served in these versions without conversion.
@@ -36,15 +35,7 @@ fn crd(kind: Kind, versions: &[&str], is_scalable: bool) -> Value {
 
 /// What the provider needs in the management cluster.
 pub fn rights() -> Rights {
-    Rights::default()
-        .with(rule(GROUP, "machinedeployments machinesets machinepools", "get list"))
-        .with(rule(
-            GROUP,
-            "machinedeployments/scale machinesets/scale machinepools/scale",
-            "update",
-        ))
-        .with(rule(GROUP, "machines", "get list update"))
-        .with(rule(INFRASTRUCTURE, "*", "get"))
+    Rights::of_chart(&["clusterapi"])
 }
 
 fn object(kind: Kind, name: &str) -> Value {

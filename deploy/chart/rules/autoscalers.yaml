@@ -1,9 +1,5 @@
-# What Bellows needs to serve Autoscalers. Bind it to the service account that Bellows runs as.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: bellows-autoscalers
-rules:
+# Autoscalers.
+cluster:
 - {apiGroups: [bellows.dev], resources: [autoscalers], verbs: [list, watch]}
 - {apiGroups: [bellows.dev], resources: [autoscalers/status], verbs: [patch]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
@@ -12,6 +8,5 @@ rules:
 - {apiGroups: [metrics.k8s.io], resources: ["*"], verbs: [get, list]}
 - {apiGroups: [custom.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
 - {apiGroups: [external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
-# Only for Prometheus metrics with a secretRef. A Role in each such namespace will do instead.
+# Prometheus metrics with a secretRef.
 - {apiGroups: [""], resources: [secrets], verbs: [get]}
-- {apiGroups: [""], resources: [events], verbs: [create]}

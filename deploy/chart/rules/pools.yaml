@@ -1,9 +1,5 @@
-# What Bellows needs to serve sandbox pools. Bind it to the service account that Bellows runs as.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: bellows-pools
-rules:
+# Sandbox pools.
+cluster:
 - {apiGroups: [osgym.cua.ai], resources: [osgymsandboxtemplates], verbs: [list, watch, get, delete]}
 - apiGroups: [osgym.cua.ai]
   resources: [osgymsandboxwarmpools, osgymsandboxclaims]
@@ -15,10 +11,9 @@ rules:
 - {apiGroups: [""], resources: [pods], verbs: [list, watch, get, create, patch, delete]}
 - {apiGroups: [""], resources: [services], verbs: [get, create, delete]}
 - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
-- {apiGroups: [""], resources: [events], verbs: [create]}
 - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch, get, create, patch]}
-# Only for sandboxes that are virtual machines.
+# Sandboxes that are virtual machines.
 - {apiGroups: [kubevirt.io], resources: [virtualmachines], verbs: [list, watch, get, create, delete]}
 - {apiGroups: [kubevirt.io], resources: [virtualmachineinstances], verbs: [list, watch, get, delete]}
-# Only for templates that name a ResourcePlan.
+# Templates that name a ResourcePlan.
 - {apiGroups: [bellows.dev], resources: [resourceplans], verbs: [list, watch]}

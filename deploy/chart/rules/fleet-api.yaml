@@ -1,10 +1,5 @@
-# What Bellows needs to serve the Fleet API, besides the rights for pools. Bind both roles to the
-# service account that Bellows runs as.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: bellows-fleet-api
-rules:
+# The Fleet API, besides the rights of pools.
+cluster:
 - {apiGroups: [""], resources: [namespaces], verbs: [get, list, create, patch, delete]}
 - apiGroups: [osgym.cua.ai]
   resources: [osgymsandboxtemplates, osgymsandboxwarmpools, osgymsandboxclaims]
@@ -15,13 +10,8 @@ rules:
 - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
 - {apiGroups: [kubevirt.io], resources: [virtualmachines, virtualmachineinstances], verbs: [get, list]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: bellows-fleet-api
-  # The --namespace of Bellows. This role reaches every Secret there, so a namespace of its own is best.
-  namespace: kube-system
-rules:
+namespace:
+# Keys and signed URLs. This reaches every Secret there, so a namespace of its own is best.
 - {apiGroups: [""], resources: [secrets], verbs: [get, list, create, delete]}
+# Replicas take turns at checking a tenant's limits.
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
