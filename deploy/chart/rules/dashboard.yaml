@@ -1,3 +1,3 @@
 # The dashboard, which checks an administrator's key.
 namespace:
-- {apiGroups: [""], resources: [secrets], verbs: [get]}
+- {apiGroups: [""], resources: [secrets], verbs: [get, list]}
