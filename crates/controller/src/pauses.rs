@@ -16,6 +16,11 @@ pub const PAUSE_CONFIG_MAP: &str = "bellows-pause";
 const DATA_KEY: &str = "pauses";
 const FORMAT_VERSION: u32 = 1;
 
+#[derive(Deserialize)]
+struct Version {
+    version: u32,
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Document {
@@ -121,12 +126,14 @@ pub fn read(key: &Key, map: &ConfigMap) -> Result<Vec<Pause>, String> {
 }
 
 fn parse(text: &str) -> Result<Vec<Pause>, String> {
-    let document: Document = serde_saphyr::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| error.without_snippet().to_string())?;
-    if document.version != FORMAT_VERSION {
-        let found = document.version;
-        return Err(format!("it has version {found}, and this Bellows reads {FORMAT_VERSION}"));
+    let text = text.trim_start_matches('\u{feff}');
+    let problem = |error: serde_saphyr::Error| error.without_snippet().to_string();
+    // The version comes first: a later one may well have fields that this one refuses.
+    let Version { version } = serde_saphyr::from_str(text).map_err(problem)?;
+    if version != FORMAT_VERSION {
+        return Err(format!("it has version {version}, and this Bellows reads {FORMAT_VERSION}"));
     }
+    let document: Document = serde_saphyr::from_str(text).map_err(problem)?;
     let pause = |entry: Entry| Pause {
         group: entry.group.map(Into::into),
         scale_down_only: entry.scale_down_only,
@@ -186,5 +193,18 @@ mod tests {
         assert!(matches!(read(Content::Absent), Some(Event::Pauses(Some(all))) if all.is_empty()));
         assert!(matches!(read(Content::Unknown), Some(Event::Pauses(None))));
         assert!(matches!(read(Content::Present(Box::default())), Some(Event::Pauses(None))));
+    }
+
+    #[test]
+    fn format_1_reads_and_writes_unchanged_and_a_later_one_is_refused_by_its_number() {
+        let stored = include_str!("../../../fixtures/0.1/pauses.yaml");
+        let until = Some(Time::from_millis(1_798_228_162_543));
+        let pauses =
+            [Pause::default(), Pause { group: Some("gpu".into()), scale_down_only: true, until }];
+        assert_eq!(parse(stored).unwrap(), pauses);
+        assert_eq!(render(&pauses).unwrap(), stored);
+
+        let later = parse("novelty: 1\npauses: [{pool: a}]\nversion: 2").unwrap_err();
+        assert_eq!(later, "it has version 2, and this Bellows reads 1");
     }
 }

@@ -97,13 +97,13 @@ pub(crate) fn fingerprint(id: &str) -> u32 {
 mod tests {
     use super::*;
 
-    const FORMAT_1: &str = r#"{"version":1,"coveredUntil":5000,"groups":[{"id":"workers","orders":[{"unlisted":2,"placedAt":5000}],"listed":[3826002220]}]}"#;
+    const FORMAT_1: &str = include_str!("../../../fixtures/0.1/state.json");
 
     #[test]
     fn format_1_reads_and_writes_unchanged() {
         let stored = Stored::read(FORMAT_1).unwrap();
         assert_eq!(stored.groups[0].listed, BTreeSet::from([fingerprint("a")]));
-        assert_eq!(stored.write().as_deref(), Some(FORMAT_1));
+        assert_eq!(stored.write().as_deref(), Some(FORMAT_1.trim_end()));
     }
 
     #[test]

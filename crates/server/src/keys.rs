@@ -7,6 +7,7 @@ mod tests;
 pub(crate) mod token;
 
 use std::collections::BTreeSet;
+use std::sync::Once;
 use std::time::Duration;
 
 use base64::Engine;
@@ -26,6 +27,7 @@ use crate::{Error, Privilege};
 const TRUST: Duration = Duration::from_secs(1);
 const KEY_LABEL: &str = "bellows.dev/key";
 const SECRET_TYPE: &str = "bellows.dev/key-v1";
+const ANY_SECRET_TYPE: &str = "bellows.dev/key-v";
 /// With a dash and twelve digits it makes a tenant's id, which must fit a label.
 const LONGEST_NAME: usize = 50;
 
@@ -47,6 +49,17 @@ struct Secret {
 impl Secret {
     /// `None` for anything but a whole key under its own name.
     fn into_key(self) -> Option<Key> {
+        if self.r#type != SECRET_TYPE && self.r#type.starts_with(ANY_SECRET_TYPE) {
+            // Once, since anybody can have the keys listed.
+            static WARNED: Once = Once::new();
+            let (name, found) = (&self.metadata.name, &self.r#type);
+            WARNED.call_once(|| {
+                tracing::warn!(
+                    "the key in Secret {name} is refused: it has the format {found}, and this \
+                     Bellows reads {SECRET_TYPE}; upgrade Bellows, or make a new key"
+                );
+            });
+        }
         let text = BASE64_STANDARD.decode(self.data["key"].as_str()?).ok()?;
         let key: Key = serde_json::from_slice(&text).ok()?;
         let is_live = self.r#type == SECRET_TYPE && self.metadata.deletion_timestamp.is_none();

@@ -13,6 +13,8 @@ mod body;
 mod cluster;
 mod dashboard;
 mod fleet;
+#[cfg(test)]
+mod frozen;
 mod keys;
 mod limits;
 mod listen;

@@ -210,3 +210,15 @@ fn shown(namespace: &Metadata) -> Value {
         "labels": namespace.labels,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_namespace_of_an_earlier_release_is_still_its_tenants() {
+        let namespace = crate::frozen::metadata("ann");
+        assert!(is_owned(&namespace, "ann-000000000000", "kube-system"));
+        assert!(!is_owned(&namespace, "bob-000000000000", "kube-system"));
+    }
+}

@@ -91,7 +91,7 @@ async fn a_viewer_gets_the_same_plan_live_and_from_a_snapshot() {
 
 #[test]
 fn a_snapshot_of_format_1_still_opens() {
-    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/snapshots/format-1.json");
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/0.1/snapshot.json");
     for (command, words) in [
         ("plan", "default/picky"),
         ("plan", "from the controller"),

@@ -27,7 +27,7 @@ async fn cuas_configuration_and_state_need_only_the_new_source() {
         customer.create(Kind::TEMPLATE, template.namespace(name)).await;
     }
     project.write(MAIN, include_str!("cua/main.tf"));
-    project.write(STATE, include_str!("cua/state.json"));
+    project.write(STATE, include_str!("../../../../fixtures/0.1/terraform-cua-state.json"));
 
     project.edit("trycua/fleets", Mirror::SOURCE);
     let replace = format!("state replace-provider -auto-approve {CUAS_SOURCE} {}", Mirror::SOURCE);

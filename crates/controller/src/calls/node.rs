@@ -135,6 +135,7 @@ pub async fn update_node(
 
 #[cfg(test)]
 mod tests {
+    use bellows_model::{Kind, Object};
     use serde_json::{Value, json};
 
     use super::*;
@@ -202,5 +203,29 @@ mod tests {
     #[test]
     fn a_committed_node_is_not_unmarked() {
         assert!(after(node(false), &[MARK, commit("7")]).apply(&NodeEdit::Unmark, true).is_err());
+    }
+
+    #[test]
+    fn the_marks_of_an_earlier_release_are_read_lifted_and_written_alike() {
+        let stored = include_str!("../../../../fixtures/0.1/marks.json");
+        let [node, pod]: [Value; 2] = serde_json::from_str(stored).unwrap();
+        let read =
+            |kind, object: &Value| bellows_ingest::read(kind, &object.to_string()).unwrap().object;
+        assert!(matches!(read(Kind::Node, &node), Some(Object::Node(it)) if it.committed));
+        assert!(matches!(read(Kind::Pod, &pod), Some(Object::Pod(it)) if it.is_hinted()));
+
+        let mut document: NodeDocument = serde_json::from_value(node.clone()).unwrap();
+        document.apply(&NodeEdit::Restore, true).unwrap();
+        document.apply(&NodeEdit::NotCandidate, true).unwrap();
+        assert_eq!(json!(document)["spec"], json!({"taints": [], "unschedulable": true}));
+
+        for edit in [
+            NodeEdit::Candidate(Time::from_seconds(1_798_199_400)),
+            NodeEdit::Mark { at: Time::from_seconds(1_798_200_000), cordon: true },
+            NodeEdit::Commit { version: "7".into() },
+        ] {
+            document.apply(&edit, true).unwrap();
+        }
+        assert_eq!(json!(document), node);
     }
 }

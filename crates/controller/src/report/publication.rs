@@ -178,4 +178,21 @@ mod tests {
         assert!(Publication::unpack(&packed).unwrap_err().contains("has version 2"));
         assert!(Publication::unpack(&packed[..20]).unwrap_err().contains("damaged"));
     }
+
+    #[test]
+    fn format_1_reads_and_writes_unchanged() {
+        let stored = include_bytes!("../../../../fixtures/0.1/report.json");
+        let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+        std::io::Write::write_all(&mut packer, stored).unwrap();
+
+        let mut read = Publication::unpack(&packer.finish().unwrap()).unwrap();
+        let group = read.groups[0].known().unwrap();
+        assert_eq!((group.blueprint.allocatable.cpu, group.on_order), (3900, 2));
+        assert_eq!(read.journal[2].nodes, ["workers-2"]);
+
+        read.groups = vec![GroupRecord::of(&group)];
+        let written: Value =
+            serde_json::from_reader(GzDecoder::new(&*read.pack().unwrap())).unwrap();
+        assert_eq!(written, serde_json::from_slice::<Value>(stored).unwrap());
+    }
 }

@@ -8,6 +8,7 @@ use secrecy::ExposeSecret;
 
 use super::token::{Signer, Token, is_sealed, seal};
 use super::*;
+use crate::frozen;
 
 fn new_key() -> NewKey {
     NewKey::for_tenant("k", Name::new("t").unwrap(), BTreeSet::new()).unwrap()
@@ -77,4 +78,22 @@ async fn a_crowd_of_strangers_costs_the_api_server_one_call() {
 
     assert!(answers.iter().all(|answer| matches!(answer, Ok(None))));
     assert_eq!(calls.load(Ordering::Relaxed), 1);
+}
+
+#[test]
+fn the_keys_and_tokens_of_an_earlier_release_hold_and_a_later_format_does_not() {
+    let open = |secret| serde_json::from_value::<Secret>(secret).unwrap().into_key();
+    let [key, user_key] = [frozen::KEY, frozen::USER_KEY].map(|name| {
+        let key = open(frozen::object(name)).unwrap();
+        assert_eq!(json!(key).to_string().into_bytes(), frozen::key_text(name));
+        key
+    });
+    assert!(key.is_administrator());
+    assert!(Signer::from_secret(&frozen::credential("clientSecret")).unwrap().belongs_to(&key));
+    assert!(is_taken(&frozen::credential("token"), &key, 0));
+    assert_eq!((user_key.parent, &*user_key.scope[0].name), (Some(key.client_id), "ann"));
+
+    let mut later = frozen::object(frozen::KEY);
+    later["type"] = "bellows.dev/key-v2".into();
+    assert!(open(later).is_none());
 }

@@ -104,3 +104,17 @@ impl Lease {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_reservations_of_an_earlier_release_are_read_whole() {
+        let lease = crate::frozen::metadata("bellows-tenant-ann-000000000000");
+        let stored = &lease.annotations[RESERVATIONS];
+        let read: BTreeMap<String, Reservation> = serde_json::from_str(stored).unwrap();
+        assert_eq!(read.values().map(|it| it.claims).sum::<u32>(), 64);
+        assert_eq!(json!(read).to_string(), *stored);
+    }
+}

@@ -96,3 +96,24 @@ impl Ticket {
         token::is_sealed(key, &self.text, &self.seal)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_signed_urls_of_an_earlier_release_are_read_whole_and_still_lead_in() {
+        use crate::frozen;
+
+        let claim = frozen::metadata("mine");
+        let records = read(&claim);
+        assert_eq!(as_patch(&records)["metadata"]["annotations"][MARK], claim.annotations[MARK]);
+        let live: Vec<_> = records.iter().map(|it| it.is_live(it.created_at)).collect();
+        assert_eq!(live, [true, false]);
+
+        let key: Key = serde_json::from_slice(&frozen::key_text(frozen::KEY)).unwrap();
+        let path = frozen::credential("signedPath");
+        let ticket = Ticket::read(path.strip_prefix(SIGNED_PATH).unwrap().trim_end_matches('/'));
+        assert!(ticket.is_some_and(|it| it.is_sealed_by(&key) && it.id == records[0].id));
+    }
+}
