@@ -9,6 +9,7 @@ use bellows_api::apps::{
 use bellows_api::{FreeForm, Metadata};
 use serde_json::{Map, Value, json};
 
+use crate::bulk::check_bulk;
 use crate::digest::{canonical, digest, short};
 use crate::links::{Wish, picks, wishes};
 use crate::problem::{annotation_field, some_of};
@@ -147,6 +148,7 @@ impl Entry<AddOnTemplate> {
 
 /// The copies that an app has once it has taken every edit: plans, then templates, each by name.
 pub fn latest(app: &BkApp, catalog: &Catalog) -> Result<Vec<Source>, Problem> {
+    check_bulk(app)?;
     let sizing = Sizing::read(app)?;
     let mut mentions: Vec<_> = sizing.hook_mention().into_iter().map(|it| (it, true)).collect();
     for (index, process) in app.spec.processes.iter().enumerate() {

@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use bellows_api::apps::{BkApp, DomainResolution, Mount, Process};
 
 use crate::annotations::unknown_process;
+use crate::bulk::check_bulk;
 use crate::environment::Environment;
 use crate::{Problem, Settings, part};
 
@@ -20,6 +21,7 @@ type Verdict = Result<(), String>;
 
 pub(crate) fn check(app: &BkApp, settings: &Settings) -> Result<(), Problem> {
     at("metadata.name", app_name(&app.metadata.name))?;
+    check_bulk(app)?;
     let processes = &app.spec.processes;
     at("spec.processes", require(!processes.is_empty(), || "it is empty; add a process".into()))?;
     if let Some(most) = settings.max_processes.filter(|most| processes.len() > *most as usize) {

@@ -11,6 +11,7 @@
 //! `render`, and compares the objects with those that exist.
 
 mod annotations;
+mod bulk;
 mod catalog;
 mod check;
 mod credentials;

@@ -22,6 +22,7 @@ mod report;
 mod rollout;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use bellows_api::apps::{BkApp, Source};
 use bellows_model::{Alarm, Key, Time, earliest};
@@ -36,6 +37,7 @@ use crate::{Catalog, Problem, Settings, Vault};
 
 /// The most calls in flight for apps.
 const CALLS_AT_ONCE: usize = 16;
+const AFTER_CRASH: Duration = Duration::from_secs(30);
 
 /// The state of all apps. [`Self::plan`] may be called only while all watches are current.
 pub struct Operator {
@@ -102,6 +104,19 @@ impl Operator {
 
     /// The calls to make now.
     pub fn plan(&mut self, now: Time) -> Vec<Job> {
+        self.plan_guarded(now, |_, look| {
+            look();
+            true
+        })
+    }
+
+    /// Like [`Self::plan`]. `guard` runs the look at each app, and says whether that came to its
+    /// end. One that did not is tried again later, and the others go on.
+    pub fn plan_guarded(
+        &mut self,
+        now: Time,
+        guard: impl Fn(&Key, &mut dyn FnMut()) -> bool,
+    ) -> Vec<Job> {
         let (mut alarm, mut jobs) = (Alarm::at(now), Vec::new());
         for (target, apps) in self.flights.land(&mut alarm) {
             self.needs_survey |= !target.kind.is_workload();
@@ -120,7 +135,9 @@ impl Operator {
         while self.flights.len() < CALLS_AT_ONCE
             && let Some(key) = self.stirred.pop_first()
         {
-            jobs.extend(self.look_at(&key, now));
+            if !guard(&key, &mut || jobs.extend(self.look_at(&key, now))) {
+                self.deadlines.insert(key, now + AFTER_CRASH);
+            }
         }
         let deadlines = self.deadlines.values().copied().chain(self.survey_due);
         self.due = earliest(alarm.next, deadlines.min());

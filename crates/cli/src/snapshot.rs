@@ -168,7 +168,7 @@ impl Body {
     }
 
     fn add_json(&mut self, json: &str) -> Result<(), Error> {
-        self.add(serde_json::from_str(json).map_err(unwritten)?)
+        self.add(bellows_ingest::read_shallow(json).map_err(unwritten)?)
     }
 
     fn add(&mut self, mut object: Value) -> Result<(), Error> {

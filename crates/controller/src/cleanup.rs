@@ -7,6 +7,7 @@ use bellows_model::keys::{COMMITTED, HINT, WAS_CORDONED};
 use bellows_model::{Key, Time};
 use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use tokio::time::{Instant, sleep};
 
 use crate::api::{Api, ApiError, Resource, parse};
 use crate::calls::{NodeDocument, PodDocument, update_node, update_pod};
@@ -26,10 +27,11 @@ pub async fn cleanup(
     namespace: &str,
     status_name: &str,
     lease_name: &str,
+    patience: Duration,
 ) -> Result<Vec<String>, Error> {
     let api = Api::connect(connection).await?;
     let lease = Key::new(namespace, lease_name);
-    let leader = live_holder(&api, &lease)
+    let leader = holder_after_bellows(&api, &lease, patience)
         .await
         .map_err(|error| Error::failed(format!("cannot read Lease {lease}: {error}")))?;
     let mut cleanup = Cleanup { api, done: Vec::new() };
@@ -60,13 +62,32 @@ pub async fn cleanup(
     }
 }
 
+/// Waits while a Bellows holds the Lease. A standby that is ending too may take it for a moment,
+/// so whoever waits must see it free twice.
+async fn holder_after_bellows(
+    api: &Api,
+    key: &Key,
+    patience: Duration,
+) -> Result<Option<String>, ApiError> {
+    let (began, mut was_free) = (Instant::now(), false);
+    loop {
+        let holder = live_holder(api, key).await?;
+        let is_free = !holder.as_deref().is_some_and(lease::is_bellows);
+        if (is_free && was_free) || began.elapsed() >= patience {
+            return Ok(holder);
+        }
+        was_free = is_free;
+        sleep(RENEWAL_WAIT).await;
+    }
+}
+
 async fn live_holder(api: &Api, key: &Key) -> Result<Option<String>, ApiError> {
     let path = Resource::LEASES.object(key);
     let spec = |lease: Option<Lease>| lease.and_then(|lease| lease.spec).unwrap_or_default();
     let mut latest = spec(api.find(&path).await?);
     if lease::holder(&latest).is_some() && looks_expired(&latest, wall_time()) {
         // Our clock may be ahead of the holder's, so see whether it still renews.
-        tokio::time::sleep(RENEWAL_WAIT).await;
+        sleep(RENEWAL_WAIT).await;
         let earlier = std::mem::replace(&mut latest, spec(api.find(&path).await?));
         if earlier == latest {
             return Ok(None);
@@ -146,7 +167,7 @@ impl Cleanup {
     async fn pauses(&mut self, namespace: &str) -> Result<(), ApiError> {
         let query =
             Resource::CONFIG_MAPS.select(namespace, &format!("metadata.name={PAUSE_CONFIG_MAP}"));
-        let text = self.api.page(&query, "").await?;
+        let text = self.api.page(&query, "", &mut <_>::default()).await?;
         if text.parse()?.items().next().is_some() {
             let key = Key::new(namespace, PAUSE_CONFIG_MAP);
             self.api.delete(&Resource::CONFIG_MAPS.object(&key), None).await?;

@@ -41,14 +41,22 @@ mod server_tests;
 pub use api::client;
 pub use bellows_model::Error;
 pub use cleanup::cleanup;
-pub use options::{Connection, Election, Options};
+pub use options::{Connection, Controllers, Election, Options};
 pub use pauses::{pause, resume};
 pub use report::{Decision, GroupRecord, Publication, REPORT_KEY};
 pub use run::run;
 pub use survey::{Extras, Gaps, Kept, Survey, Take, kind_name};
 pub use window::Window;
 
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Runs the work for one object or namespace. A panic in it is logged, and ends nothing else.
+fn guarded<T>(what: impl Display, work: impl FnOnce() -> T) -> Option<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    outcome.inspect_err(|_| tracing::error!("{what} crashed; please report this log")).ok()
+}
 
 /// Every mutex here guards plain values, which a panic elsewhere cannot leave half written.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -144,7 +144,7 @@ impl Survey {
         };
         let by_name = format!("metadata.name={}", key.name);
         let query = Resource::CONFIG_MAPS.select(&key.namespace, &by_name);
-        let text = self.api.page(&query, "").await.map_err(|_| refusal)?;
+        let text = self.api.page(&query, "", &mut <_>::default()).await.map_err(|_| refusal)?;
         text.parse()?.items().next().map(|json| parse(json.as_bytes())).transpose()
     }
 

@@ -9,6 +9,7 @@
 //! a manifest and the object that is stored for it mean the same.
 
 mod buffer;
+mod caution;
 mod error;
 pub mod groups;
 mod hpa;
@@ -19,6 +20,7 @@ mod part;
 mod pod;
 mod policy;
 mod selector;
+mod shallow;
 mod storage;
 #[cfg(test)]
 mod testing;
@@ -28,11 +30,13 @@ mod workload;
 use bellows_model::{Key, Kind, Object};
 use serde::Deserialize;
 
+pub use caution::read_cautiously;
 pub use error::IngestError;
 pub use hpa::read_hpa;
 use metadata::{Identity, Metadata};
 pub use part::{read_addresses, read_part};
 pub use pod::read_member;
+pub use shallow::read_shallow;
 
 /// One object, as it was read.
 #[derive(Clone, Debug, PartialEq, Eq)]

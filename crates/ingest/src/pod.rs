@@ -1,5 +1,6 @@
 //! Pods.
 
+mod bounds;
 mod member;
 mod placement;
 mod ports;
@@ -22,6 +23,7 @@ use crate::Wire;
 use crate::metadata::{Conditions, Metadata};
 use crate::selector::equalities;
 use crate::wire::{Amounts, Count, List, Nullable, Strings, Text, wire_structs};
+use bounds::Bounded;
 pub use member::read_member;
 use placement::Subject;
 pub(crate) use template::Template;
@@ -32,7 +34,7 @@ const DEFAULT_GRACE_SECONDS: u32 = 30;
 wire_structs! {
     pub(crate) struct WirePod<'a> {
         metadata: Nullable<Metadata<'a>>,
-        spec: Nullable<Spec<'a>>,
+        spec: Nullable<Bounded<'a>>,
         status: Nullable<Status<'a>>,
     }
 
@@ -55,6 +57,8 @@ wire_structs! {
         scheduler_name: Text<'a>,
         scheduling_gates: List<IgnoredAny>,
         termination_grace_period_seconds: Option<Count>,
+        #[serde(skip)]
+        is_enormous: bool,
     }
 
     struct Container<'a> {
@@ -194,7 +198,9 @@ impl Spec<'_> {
     }
 
     fn unmodelled(&self) -> Option<Unmodelled> {
-        if !self.resource_claims.is_empty() {
+        if self.is_enormous {
+            Some(Unmodelled::Enormous)
+        } else if !self.resource_claims.is_empty() {
             Some(Unmodelled::ResourceClaims)
         } else if self.volumes.iter().any(volumes::Volume::is_inline_disk) {
             Some(Unmodelled::InlineDisk)

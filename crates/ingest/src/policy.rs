@@ -3,12 +3,15 @@
 use bellows_model::{Budget, Key, Kind, Name, Namespace, Object, PodSelector, Quantity, Quota};
 
 use crate::Wire;
+use crate::caution::{closed_budget, closed_quota};
 use crate::metadata::Metadata;
-use crate::selector::LabelSelector;
+use crate::selector::{LabelSelector, MOST_COMPARISONS};
 use crate::wire::{Amounts, Count, Nullable, wire_structs};
 
 /// The label that the API server gives to every namespace.
 const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+/// Each is weighed for every workload of the namespace, in every plan.
+const MOST_QUOTA_ENTRIES: usize = 1000;
 
 wire_structs! {
     pub(crate) struct WireNamespace<'a> {
@@ -64,6 +67,9 @@ impl<'a> Wire<'a> for WireBudget<'a> {
     }
 
     fn into_object(self, _: Kind, key: Key) -> Option<Object> {
+        if self.spec.selector.as_ref().is_some_and(|it| it.comparisons() > MOST_COMPARISONS) {
+            return Some(closed_budget(key));
+        }
         let selector = self.spec.selector.as_ref().map_or_else(PodSelector::default, |labels| {
             PodSelector::within(key.namespace.clone(), labels.requirements().into_iter().collect())
         });
@@ -80,6 +86,9 @@ impl<'a> Wire<'a> for WireQuota<'a> {
     }
 
     fn into_object(self, _: Kind, key: Key) -> Option<Object> {
+        if self.spec.hard.len() > MOST_QUOTA_ENTRIES {
+            return Some(closed_quota(key));
+        }
         let (hard, used) = (quantities(&self.spec.hard), quantities(&self.status.used));
         Some(Object::Quota(Quota { key, hard, used }))
     }
@@ -96,6 +105,19 @@ mod tests {
 
     use super::*;
     use crate::testing::read_one;
+
+    #[test]
+    fn an_enormous_budget_or_quota_is_taken_to_allow_nothing() {
+        let entry = |number| (format!("k{number}"), serde_json::json!("1"));
+        let many: serde_json::Map<_, _> = (0..=MOST_COMPARISONS).map(entry).collect();
+        let budget = read_one!(PodDisruptionBudget, Budget, {
+            "spec": {"selector": {"matchLabels": many}},
+            "status": {"disruptionsAllowed": 5},
+        });
+        assert_eq!((budget.selector.labels.is_empty(), budget.allowed), (true, 0));
+        let quota = read_one!(ResourceQuota, Quota, {"spec": {"hard": many}});
+        assert_eq!(quota.hard, [("pods".into(), Quantity::default())]);
+    }
 
     #[test]
     fn a_null_selector_picks_none_and_an_empty_or_unknown_one_the_whole_namespace() {

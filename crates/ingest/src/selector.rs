@@ -7,6 +7,10 @@ use bellows_model::{NodeSelector, NodeTerm, Operator, Requirement};
 
 use crate::wire::{List, Strings, Text, wire_structs};
 
+/// The most keys and values that the selectors of one object may hold. It leaves room for naming
+/// every node of the largest cluster.
+pub(crate) const MOST_COMPARISONS: usize = 10_000;
+
 wire_structs! {
     pub(crate) struct LabelSelector<'a> {
         match_labels: Strings<'a>,
@@ -52,12 +56,20 @@ impl Expression<'_> {
     }
 }
 
+fn comparisons(expressions: &[Expression<'_>]) -> usize {
+    expressions.iter().map(|expression| 1 + expression.values.len()).sum()
+}
+
 /// Requires each of these labels.
 pub(crate) fn equalities(labels: &Strings<'_>) -> Vec<Requirement> {
     labels.iter().map(|(key, value)| Requirement::equals(key, value.as_str())).collect()
 }
 
 impl LabelSelector<'_> {
+    pub fn comparisons(&self) -> usize {
+        self.match_labels.len() + comparisons(&self.match_expressions)
+    }
+
     pub fn is_understood(&self) -> bool {
         self.match_expressions.iter().all(|expression| expression.operator().is_some())
     }
@@ -71,6 +83,11 @@ impl LabelSelector<'_> {
 }
 
 impl WireNodeSelector<'_> {
+    pub fn comparisons(&self) -> usize {
+        let terms = self.node_selector_terms.iter();
+        terms.map(|it| 1 + comparisons(&it.match_expressions) + comparisons(&it.match_fields)).sum()
+    }
+
     pub fn is_understood(&self) -> bool {
         self.node_selector_terms.iter().all(|term| term.term().is_some())
     }

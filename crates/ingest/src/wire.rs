@@ -169,6 +169,14 @@ impl<V> Map<'_, V> {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.0.retain(|(key, _)| is_wanted(key));
+    }
 }
 
 impl Strings<'_> {

@@ -1,5 +1,21 @@
 //! Other programs' messages, made fit to be stored and passed on.
 
+/// How many bytes of a message are kept.
+const LONGEST: usize = 2048;
+
+/// A message that fits a status, an event or a log line, whatever it quotes. The middle goes, since
+/// the beginning names the place and the end the mend.
+pub fn clipped(message: &str) -> String {
+    const GAP: &str = " ... ";
+    if message.len() <= LONGEST {
+        return message.to_owned();
+    }
+    let half = (LONGEST - GAP.len()) / 2;
+    let beginning = &message[..message.floor_char_boundary(half)];
+    let end = &message[message.ceil_char_boundary(message.len() - half)..];
+    format!("{beginning}{GAP}{end}")
+}
+
 /// A message less what it may repeat of a command, a value or an address. Quotations can nest, so
 /// all goes from the first mark to the last.
 pub fn discreet(message: &str) -> String {
@@ -24,6 +40,14 @@ fn without_url(word: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_message_loses_its_middle_and_no_part_of_a_character() {
+        let short = clipped(&format!("spec.name: {} is too long; shorten it", "é€".repeat(9999)));
+        assert!(short.starts_with("spec.name: é€") && short.ends_with("€ is too long; shorten it"));
+        assert!(short.len() <= LONGEST);
+        assert_eq!(clipped(&short), short);
+    }
 
     #[test]
     fn a_message_loses_its_quotations_and_urls() {

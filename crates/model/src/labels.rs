@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use crate::Name;
 
+/// Among so many labels, comparing lengths first beats a binary search.
+const FEW: usize = 32;
+
 /// A set of labels, sorted by key and cheap to copy.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Labels(pub(crate) Arc<[(Name, Name)]>);
@@ -12,7 +15,10 @@ pub struct Labels(pub(crate) Arc<[(Name, Name)]>);
 impl Labels {
     /// The value under a key.
     pub fn get(&self, key: &str) -> Option<&Name> {
-        // Sets are small, and comparing lengths first beats a binary search.
+        if self.0.len() > FEW {
+            let place = self.0.binary_search_by(|(known, _)| (**known).cmp(key)).ok()?;
+            return self.0.get(place).map(|(_, value)| value);
+        }
         self.0.iter().find(|(known, _)| **known == *key).map(|(_, value)| value)
     }
 
@@ -155,6 +161,13 @@ impl FromIterator<Requirement> for Selector {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_label_of_a_large_set_is_found() {
+        let labels: Labels = (0..100).map(|it| (format!("k{it}"), it.to_string())).collect();
+        assert!(labels.iter().all(|(key, value)| labels.get(key) == Some(value)));
+        assert_eq!(labels.get("k100"), None);
+    }
 
     fn accepts(operator: Operator, bound: &str, label: Option<&str>) -> bool {
         let requirement = Requirement { key: "k".into(), operator, values: vec![bound.into()] };

@@ -39,7 +39,7 @@ mod workload;
 pub use alarm::{Alarm, Retry, earliest};
 pub use buffer::{Buffer, BufferSource, PodTemplate};
 pub use cluster::{Change, Cluster, NodeId, PodId};
-pub use discreet::discreet;
+pub use discreet::{clipped, discreet};
 pub use error::Error;
 pub use forecast::Forecast;
 pub use group::{Blueprint, GroupOptions, GroupSpec, Instance, InstanceState, KnownGroup, Listing};

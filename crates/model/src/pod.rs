@@ -47,6 +47,8 @@ pub enum Unmodelled {
     InlineDisk,
     /// A field that could not be read, such as an operator from a newer Kubernetes.
     UnknownField,
+    /// So many rules that weighing them would hold up every other pod. They are left out.
+    Enormous,
 }
 
 impl fmt::Display for Unmodelled {
@@ -55,6 +57,7 @@ impl fmt::Display for Unmodelled {
             Self::ResourceClaims => "dynamic resource allocation (spec.resourceClaims)",
             Self::InlineDisk => "a disk that is attached without a claim",
             Self::UnknownField => "a scheduling rule of an unknown form",
+            Self::Enormous => "an enormous number of scheduling rules, volumes or resources",
         })
     }
 }

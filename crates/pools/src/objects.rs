@@ -74,6 +74,8 @@ impl Made<Template> {
 pub(crate) struct Objects {
     pub templates: BTreeMap<Name, Made<Template>>,
     pub pools: BTreeMap<Name, Box<Pool>>,
+    /// Pools that exist and cannot be read. Their sandboxes are no orphans.
+    pub unreadable_pools: BTreeSet<Name>,
     pub sandboxes: BTreeMap<Name, Made<Sandbox>>,
     pub claims: BTreeMap<Name, Box<Claim>>,
     parts: FxHashMap<(Kind, Name), Part>,
@@ -126,7 +128,10 @@ impl Objects {
     pub fn remove(&mut self, kind: Kind, name: &Name) {
         match kind {
             Kind::Template => drop(self.templates.remove(name)),
-            Kind::Pool => drop(self.pools.remove(name)),
+            Kind::Pool => {
+                self.pools.remove(name);
+                self.unreadable_pools.remove(name);
+            }
             Kind::Sandbox => drop(self.sandboxes.remove(name)),
             Kind::Claim => drop(self.claims.remove(name)),
             _ => self.remove_part(kind, name),
@@ -168,6 +173,7 @@ impl Objects {
     pub fn is_empty(&self) -> bool {
         self.templates.is_empty()
             && self.pools.is_empty()
+            && self.unreadable_pools.is_empty()
             && self.sandboxes.is_empty()
             && self.claims.is_empty()
             && self.parts.is_empty()

@@ -16,6 +16,7 @@ use crate::{Failure, Job, Kind, PlanSight, Seen};
 
 /// A claim that is first seen later than this after its creation is timed from its creation.
 const WATCH_DELAY: Duration = Duration::from_secs(2);
+const AFTER_CRASH: Duration = Duration::from_secs(10);
 
 /// What the administrator has chosen.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -123,6 +124,13 @@ impl Pools {
         space.objects.apply(seen, &self.around);
     }
 
+    /// Takes note of a pool that cannot be read. It is left as it is until it is mended or deleted.
+    pub fn set_unreadable_pool(&mut self, key: &Key) {
+        let objects = &mut self.stir(&key.namespace).objects;
+        objects.pools.remove(&key.name);
+        objects.unreadable_pools.insert(key.name.clone());
+    }
+
     /// Forgets an object that was deleted.
     pub fn remove(&mut self, kind: Kind, key: &Key) {
         let space = self.stir(&key.namespace);
@@ -191,6 +199,19 @@ impl Pools {
 
     /// Looks at every namespace in which something has changed or fallen due.
     pub fn plan(&mut self, now: Time) -> Plan {
+        self.plan_guarded(now, |_, round| {
+            round();
+            true
+        })
+    }
+
+    /// Like [`Self::plan`]. `guard` runs each namespace's round, and says whether that came to its
+    /// end. One that did not is tried again later, and the others go on.
+    pub fn plan_guarded(
+        &mut self,
+        now: Time,
+        guard: impl Fn(&Name, &mut dyn FnMut()) -> bool,
+    ) -> Plan {
         if std::mem::take(&mut self.has_new_addresses) {
             let addresses = self.around.hosts.values().flat_map(|host| &host.addresses);
             let network = self.around.settings.network.as_ref();
@@ -206,7 +227,11 @@ impl Pools {
         let (mut plan, stirred) = (Plan::default(), std::mem::take(&mut self.stirred));
         self.spaces.retain(|namespace, space| {
             if stirred.contains(namespace) || space.due.is_some_and(|due| due <= now) {
-                Round::play(namespace, space, &self.around, &mut self.counter, &mut plan, now);
+                let (around, counter) = (&self.around, &mut self.counter);
+                let mut round = || Round::play(namespace, space, around, counter, &mut plan, now);
+                if !guard(namespace, &mut round) {
+                    space.due = Some(now + AFTER_CRASH);
+                }
             }
             !(space.objects.is_empty() && space.ledger.is_empty())
         });

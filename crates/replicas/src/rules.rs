@@ -96,6 +96,12 @@ pub(crate) struct Sleep {
 const FOUR_PODS: Policy = Policy { r#type: PolicyType::Pods, value: 4, period_seconds: 15 };
 const ALL_PODS: Policy = Policy { r#type: PolicyType::Percent, value: 100, period_seconds: 15 };
 const DEFAULT_COOLDOWN_SECONDS: u32 = 300;
+/// Of metrics, and of policies. The CRD says the same, but nothing bounds an HPA.
+const MOST_ENTRIES: usize = 32;
+
+fn too_many() -> String {
+    format!("has more than {MOST_ENTRIES} entries; remove some")
+}
 
 pub(crate) fn seconds(count: u32) -> Duration {
     Duration::from_secs(count.into())
@@ -114,6 +120,9 @@ impl Rules {
         }
         if spec.sync_period_seconds == Some(0) {
             return Err(SpecError::new("spec.syncPeriodSeconds", "must be at least 1"));
+        }
+        if spec.metrics.len() > MOST_ENTRIES {
+            return Err(SpecError::new("spec.metrics", too_many()));
         }
         let metrics = Metric::compile_all(&spec.metrics)?;
         if (min == 0 || sleep.is_some()) && !metrics.iter().any(Metric::can_wake) {
@@ -180,6 +189,9 @@ impl Direction {
         };
         if given.policies.as_ref().is_some_and(Vec::is_empty) {
             return Err(wrong("policies", "is empty; add a policy or remove the field".to_owned()));
+        }
+        if given.policies.as_ref().is_some_and(|policies| policies.len() > MOST_ENTRIES) {
+            return Err(wrong("policies", too_many()));
         }
         Ok(Self {
             window: given.stabilization_window_seconds.map_or(self.window, seconds),

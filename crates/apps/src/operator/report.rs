@@ -29,6 +29,8 @@ const EDIT_FAULTS: [&str; 7] = [
     "WriteFailed",
 ];
 const LONGEST_MESSAGE: usize = 2048;
+/// More would keep the status of a large app from being stored.
+const MOST_IGNORED: usize = 100;
 
 /// Where an app stands, and why.
 pub(super) struct Standing {
@@ -54,7 +56,7 @@ impl Report {
         let mut status = AppStatus {
             observed_generation: app.metadata.generation,
             deploy_id: deploy_id(app).to_owned(),
-            ignored: ignored(app),
+            ignored: ignored(app).into_iter().take(MOST_IGNORED).collect(),
             ..app.status.clone()
         };
         // BlueKing's own operator tells a hook's release by the deploy id, which is replaced here.

@@ -199,3 +199,20 @@ fn old_pods_can_pull_until_they_are_replaced_but_no_other_registry_gets_the_pass
         assert_eq!(String::from_utf8(config).unwrap().contains("r.example/shop\""), kept);
     }
 }
+
+#[test]
+fn an_app_whose_look_crashes_is_tried_again_and_holds_up_no_other() {
+    let mut operator = bellows_apps::operator::Operator::new(Default::default());
+    for name in ["bad", "good"] {
+        operator.apply(Kind::App, &app(name)).unwrap();
+    }
+    let names = |jobs: Vec<bellows_apps::operator::Job>| {
+        jobs.iter().map(|job| job.target.key.name.to_string()).collect::<Vec<_>>()
+    };
+
+    let jobs = operator
+        .plan_guarded(Default::default(), |key, look| (&*key.name != "bad").then(look).is_some());
+
+    assert_eq!(names(jobs), ["good"]);
+    assert_eq!(names(operator.plan(operator.due().unwrap())), ["bad"]);
+}

@@ -101,3 +101,22 @@ fn caps_hold_only_where_an_administrator_sets_them() {
     site.settings.max_processes = Some(1);
     site.refuses(&app, InvalidSpec, &["more than 1", "--app-max-processes"]);
 }
+
+#[test]
+fn an_app_that_would_take_all_memory_to_render_is_refused() {
+    let processes =
+        |count| (0..count).map(|it| json!({"name": format!("p{it}")})).collect::<Value>();
+    assert_refused("spec", [("processes", processes(257), "more than 256; split the app")]);
+
+    let large = json!([{"name": "A", "value": "x".repeat(100_000)}]);
+    let repeated = shop().set("spec/processes", processes(30)).set("spec/configuration/env", large);
+    Site::new().refuses(&repeated, InvalidSpec, &["over 2 MiB"]);
+
+    let mount = json!({
+        "name": "files",
+        "mountPath": "/a".repeat(5000),
+        "subPaths": (0..5000).map(|it| it.to_string()).collect::<Value>(),
+        "source": {"configMap": {"name": "files"}},
+    });
+    assert_refused("spec", [("mounts", json!([mount]), "over 2 MiB")]);
+}

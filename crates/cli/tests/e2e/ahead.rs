@@ -1,14 +1,13 @@
 //! Buying before the scheduler has spoken, or before there are pods at all.
 
 use bellows_testkit::{
-    Component, Kind, Method, Rights, Value, eventually, eventually_eq, json, namespace, pod, quota,
-    rule,
+    Component, Kind, Method, Value, eventually, eventually_eq, json, namespace, pod, quota,
 };
 
 use crate::support::*;
 
-const BUFFER_GROUP: &str = "autoscaling.x-k8s.io";
-const BUFFER: Kind = Kind {
+pub const BUFFER_GROUP: &str = "autoscaling.x-k8s.io";
+pub const BUFFER: Kind = Kind {
     api_version: "autoscaling.x-k8s.io/v1beta1",
     name: "CapacityBuffer",
     plural: "capacitybuffers",
@@ -41,11 +40,7 @@ async fn a_deployment_is_bought_for_before_its_pods_exist_unless_it_cannot_make_
     })
     .await;
     stage.stop(Component::Controllers);
-    let rights = Rights::cluster_autoscaler()
-        .with(rule("apps", "deployments", "list watch"))
-        .with(rule("", "resourcequotas", "list watch"));
-    let bellows =
-        stage.bellows_as(&stage.user(&rights).await, &["--enable-proactive-scaleup"]).await;
+    let bellows = stage.bellows(&["--enable-proactive-scaleup"]).await;
     await_running(&bellows).await;
 
     let mut paused = pod("paused").namespace("free").cpu("3").deployment(5);
@@ -62,7 +57,7 @@ async fn a_deployment_is_bought_for_before_its_pods_exist_unless_it_cannot_make_
         .await;
 }
 
-fn buffer_definition() -> Value {
+pub fn buffer_definition() -> Value {
     let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     json!({
         "apiVersion": Kind::CRD.api_version,
@@ -88,11 +83,7 @@ fn buffer_definition() -> Value {
 #[tokio::test]
 async fn a_capacity_buffer_holds_room_once_its_definition_is_installed() {
     let stage = stage([workers()]).await;
-    let rights = Rights::cluster_autoscaler()
-        .with(rule(BUFFER_GROUP, "capacitybuffers", "get list watch"))
-        .with(rule(BUFFER_GROUP, "capacitybuffers/status", "update"))
-        .with(rule("", "podtemplates", "list watch"));
-    let bellows = stage.bellows_as(&stage.user(&rights).await, &SHRINK).await;
+    let bellows = stage.bellows(&SHRINK).await;
     await_running(&bellows).await;
 
     stage.create(buffer_definition()).await;

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::support::*;
 
-fn provider(user: &User) -> Arc<dyn Provider> {
+pub fn provider(user: &User) -> Arc<dyn Provider> {
     let management = Some(Management(user.api.client()));
     let setup = Setup { provider: "clusterapi".into(), management, ..Setup::default() };
     connect(&setup).expect("a valid setup")

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{env, fmt};
 
+use bellows_ingest::read_shallow;
 use http::header::CONTENT_TYPE;
 use http::{Method, Request};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -161,7 +162,8 @@ impl Api {
         let (mut all, mut token) = (Vec::new(), String::new());
         loop {
             let path = format!("{collection}?limit={PAGE_SIZE}&continue={token}");
-            let page = self.call(Method::GET, &path, None, &rule).await?;
+            // One object that is nested too deep to read must not cost the whole page.
+            let page = self.exchange(Method::GET, &path, None, &rule, read_shallow).await?;
             all.extend(items(&page["items"]).iter().map(&shrink));
             token = escape(text(&page["metadata"]["continue"]));
             if token.is_empty() {
@@ -178,6 +180,17 @@ impl Api {
         body: Option<&Value>,
         rule: &str,
     ) -> Result<Value, CloudError> {
+        self.exchange(method, path, body, rule, |reply| serde_json::from_str(reply)).await
+    }
+
+    async fn exchange(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+        rule: &str,
+        read: fn(&str) -> serde_json::Result<Value>,
+    ) -> Result<Value, CloudError> {
         // A read or a review changes nothing, whatever became of it.
         let unknown =
             if method == Method::PUT { CloudError::Doubtful } else { CloudError::NotSent };
@@ -189,7 +202,7 @@ impl Api {
             .body(body.map(Value::to_string).unwrap_or_default().into_bytes())
             .map_err(|error| refused("BadRequest", error.to_string()))?;
         match timeout(DEADLINE, self.client.request_text(request)).await {
-            Ok(Ok(reply)) => serde_json::from_str(&reply)
+            Ok(Ok(reply)) => read(&reply)
                 .ok()
                 .filter(|reply: &Value| reply["kind"].is_string())
                 .ok_or_else(|| unknown("the reply is no Kubernetes object")),

@@ -5,7 +5,10 @@ use std::fmt::Display;
 use std::iter::successors;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use bellows_model::clipped;
 use serde::Deserialize;
+
+const MOST_CAUSES: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ApiError {
@@ -50,11 +53,13 @@ impl ApiError {
             _ if status.message.is_empty() => format!("the API server answered with HTTP {code}"),
             _ => status.message,
         };
-        for cause in status.details.causes {
+        for cause in status.details.causes.into_iter().take(MOST_CAUSES) {
             if !message.contains(&cause.message) {
                 message = format!("{message} {}", cause.message);
             }
         }
+        // A refusal quotes the values that it is about, and ends up in statuses.
+        message = clipped(&message);
         if let Some(rule) = missing_rule(&message).filter(|_| code == 403) {
             message = format!("{message}; add the rule {rule}");
         }
@@ -150,6 +155,16 @@ impl Complaint {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_enormous_refusal_fits_a_status() {
+        let cause = |number| serde_json::json!({"message": format!("value {number} is wrong")});
+        let causes: Vec<_> = (0..10_000).map(cause).collect();
+        let body =
+            serde_json::json!({"message": "x".repeat(1 << 20), "details": {"causes": causes}});
+        let message = ApiError::refusal(422, body.to_string().as_bytes()).to_string();
+        assert!(message.len() <= 2048 && message.contains("value 0 is wrong"), "{message}");
+    }
 
     #[test]
     fn a_refusal_carries_the_servers_message_and_causes() {

@@ -5,6 +5,7 @@ mod connect;
 mod error;
 mod fence;
 mod meta;
+mod pages;
 mod resource;
 mod version;
 
@@ -19,22 +20,19 @@ use kube::client::Body;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use serde_json::value::RawValue;
 use tokio::time::timeout;
 
 pub use self::bucket::Bucket;
 use self::bucket::RateLimit;
 pub use self::error::{ApiError, Complaint};
-pub use self::fence::Fence;
+pub use self::fence::{Deadline, Fence};
 pub use self::meta::{Fields, Meta};
+pub use self::pages::{ListMeta, PageSize};
 pub use self::resource::{Query, Resource, Resources, UNFINISHED, encode};
 pub use self::version::ServerVersion;
 use crate::{Connection, Error};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(15);
-const PAGE_DEADLINE: Duration = Duration::from_secs(60);
-/// A page of pods is a megabyte or two, and is the largest thing held at once.
-const PAGE_SIZE: u32 = 250;
 
 const JSON: &str = "application/json";
 const NOTHING: Payload = Payload { format: JSON, json: Vec::new() };
@@ -149,30 +147,6 @@ impl Api {
         }
     }
 
-    /// Reads one page of a list from the store. `token` is empty for the first.
-    pub async fn page(&self, query: &Query, token: &str) -> Result<PageText, ApiError> {
-        let path = query.with(&format!("limit={PAGE_SIZE}&continue={}", encode(token)));
-        self.call(Method::GET, &path, NOTHING, PAGE_DEADLINE).await.map(PageText)
-    }
-
-    /// Shows every object of a list to `visit`, as JSON.
-    pub async fn for_each(
-        &self,
-        query: &Query,
-        mut visit: impl FnMut(&str) -> Result<(), ApiError>,
-    ) -> Result<(), ApiError> {
-        let mut token = String::new();
-        loop {
-            let text = self.page(query, &token).await?;
-            let page = text.parse()?;
-            page.items().try_for_each(&mut visit)?;
-            token = page.metadata.next;
-            if token.is_empty() {
-                return Ok(());
-            }
-        }
-    }
-
     /// Opens a stream. The caller sets the deadline for reading it.
     pub async fn stream(&self, path: &str) -> Result<Body, ApiError> {
         let opening = self.send(Method::GET, path, NOTHING);
@@ -195,6 +169,14 @@ impl Api {
         ApiError::Transport(format!("the API server at {server} did not answer within {waited}"))
     }
 
+    async fn wait_for_turn(&self) {
+        match &self.limit {
+            Some(limit) if self.in_background => limit.wait_for_spare().await,
+            Some(limit) => limit.wait().await,
+            None => {}
+        }
+    }
+
     async fn call(
         &self,
         method: Method,
@@ -202,20 +184,25 @@ impl Api {
         body: Payload,
         deadline: Duration,
     ) -> Result<Vec<u8>, ApiError> {
-        match &self.limit {
-            Some(limit) if self.in_background => limit.wait_for_spare().await,
-            Some(limit) => limit.wait().await,
-            None => {}
-        }
-        if method != Method::GET && !self.fence.is_open() {
+        self.wait_for_turn().await;
+        let is_write = method != Method::GET;
+        if is_write && !self.fence.is_open() {
             return Err(ApiError::NotLeading);
         }
         let call = async { self.read_all(self.send(method, path, body).await?).await };
-        timeout(deadline, call).await.map_err(|_| self.silent(deadline))?
+        let call = async { timeout(deadline, call).await.map_err(|_| self.silent(deadline))? };
+        if !is_write {
+            return call.await;
+        }
+        self.fence.guard(call).await.map_err(|lapsed| ApiError::Transport(lapsed.to_string()))?
     }
 
     async fn send(&self, method: Method, path: &str, body: Payload) -> Result<Body, ApiError> {
-        let request = Request::builder()
+        let mut request = Request::builder();
+        if method != Method::GET {
+            request = request.extension(self.fence.clone());
+        }
+        let request = request
             .method(method)
             .uri(path)
             .header(ACCEPT, JSON)
@@ -236,39 +223,6 @@ impl Api {
         while self.read_on(&mut body, &mut bytes).await? {}
         Ok(bytes)
     }
-}
-
-/// One page of a list, as it arrived.
-pub struct PageText(Vec<u8>);
-
-impl PageText {
-    pub fn parse(&self) -> Result<Page<'_>, ApiError> {
-        parse(&self.0)
-    }
-}
-
-/// One page of a list, whose objects are still text.
-#[derive(Deserialize)]
-pub struct Page<'a> {
-    pub metadata: ListMeta,
-    #[serde(borrow)]
-    items: Option<Vec<&'a RawValue>>,
-}
-
-impl Page<'_> {
-    pub fn items(&self) -> impl Iterator<Item = &str> {
-        self.items.as_deref().unwrap_or_default().iter().map(|item| item.get())
-    }
-}
-
-#[derive(Deserialize)]
-pub struct ListMeta {
-    /// The metrics API states none.
-    #[serde(rename = "resourceVersion", default)]
-    pub version: String,
-    /// The token for the next page; empty on the last.
-    #[serde(rename = "continue", default)]
-    pub next: String,
 }
 
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, ApiError> {

@@ -23,7 +23,7 @@ use crate::clock::Clock;
 use crate::report::{Board, Entry, Involved, Journal, SharedUid};
 use crate::watch::await_news;
 use crate::window::AppRow;
-use crate::{Options, lock};
+use crate::{Options, guarded, lock};
 
 const CALLS_AT_ONCE: usize = 16;
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
@@ -104,7 +104,10 @@ impl World {
             return None;
         }
         operator.set_no_autoscalers(views.no_autoscalers());
-        Some((operator.plan(self.now()), operator.due()))
+        let jobs = operator.plan_guarded(self.now(), |app, look| {
+            guarded(format_args!("serving BkApp {app}"), look).is_some()
+        });
+        Some((jobs, operator.due()))
     }
 
     async fn run(self: Arc<Self>, job: Job) {

@@ -61,7 +61,7 @@ fn updated(old: &Fields, report: &BufferStatus, now: Time) -> Fields {
 
     let (holds, reason, message) = match &report.problem {
         None => ("True", "RoomRequested", format!("room is kept for {} pods", report.replicas)),
-        Some(problem) => ("False", "CannotHoldRoom", problem.clone()),
+        Some(problem) => ("False", "CannotHoldRoom", bellows_model::clipped(problem)),
     };
     let before = old.get("conditions").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
     let now = json!(now.to_the_second().timestamp());

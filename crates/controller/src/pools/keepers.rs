@@ -36,7 +36,11 @@ impl Keeper for Objects {
 
     fn apply(&mut self, json: &str) -> Result<(Key, String), String> {
         let (key, version) = read_metadata(json).map_err(|error| error.to_string())?;
-        let seen = self.read(json).map_err(|error| error.to_string())?;
+        let seen = self.read(json).map_err(|error| error.to_string());
+        if seen.is_err() && self.kind == Kind::Pool {
+            self.world.change(|pools, _| pools.set_unreadable_pool(&key));
+        }
+        let seen = seen?;
         open(&self.world.is_needed);
         if matches!(&seen, Seen::Template(it) if plan_of(&it.metadata).is_some()) {
             open(&self.world.needs_plans);

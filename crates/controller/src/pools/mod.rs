@@ -31,7 +31,7 @@ use crate::inbox::Inbox;
 use crate::report::{Board, Entry, Involved, Journal, SharedUid};
 use crate::watch::await_news;
 use crate::window::ClaimRow;
-use crate::{Options, lock};
+use crate::{Options, guarded, lock};
 
 /// Binds have a lane of their own, so that no other call is ever ahead of one.
 const BINDS_AT_ONCE: usize = 32;
@@ -169,7 +169,9 @@ impl World {
         pools.set_hypervisor(views.hypervisor());
         pools.set_shield_trouble(views.shield_trouble());
         pools.set_plan_sight(views.plan_sight());
-        let plan = pools.plan(now);
+        let plan = pools.plan_guarded(now, |namespace, round| {
+            guarded(format_args!("serving the pools of namespace {namespace}"), round).is_some()
+        });
         self.board.pools().show(pools.gauges());
         Some((plan, pools.due()))
     }

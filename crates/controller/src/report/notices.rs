@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use bellows_engine::{Notice, Subject};
-use bellows_model::Key;
+use bellows_model::{Key, clipped};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
@@ -105,7 +105,7 @@ impl Notifier {
             source: SOURCE,
             reason: notice.reason().into(),
             is_warning: notice.is_warning(),
-            message: notice.to_string(),
+            message: clipped(&notice.to_string()),
             time: wall_time(),
         };
         if queues.recent.as_mut().is_none_or(|recent| recent.admit(&record, Instant::now())) {
@@ -123,10 +123,11 @@ impl Notifier {
             Subject::Node(node, _) => format!("node {node}: "),
             Subject::Autoscaler | Subject::Priorities => String::new(),
         };
+        let message = clipped(&notice.to_string());
         if notice.is_warning() {
-            tracing::warn!(reason, "{about}{notice}");
+            tracing::warn!(reason, "{about}{message}");
         } else {
-            tracing::info!(reason, "{about}{notice}");
+            tracing::info!(reason, "{about}{message}");
         }
     }
 }

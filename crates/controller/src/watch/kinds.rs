@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use bellows_engine::{Event, Settings, Sight};
-use bellows_ingest::{read, read_metadata};
+use bellows_ingest::{read, read_cautiously, read_metadata};
 use bellows_model::{Key, Kind};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-use super::{Follower, follow};
+use super::{Follower, follow, one_line};
 use crate::api::{Api, ApiError, Query, Resource, UNFINISHED};
 use crate::calls::Hintable;
 use crate::inbox::{Inbox, Input};
@@ -79,7 +79,10 @@ struct Feed {
     inbox: Inbox,
     /// The state of the watch itself, whatever its objects are like.
     sight: Sight,
+    /// The objects that cannot be read, and could bear on any node.
     unreadable: BTreeSet<Key>,
+    /// Those for which the engine was given a cautious reading.
+    assumed: BTreeSet<Key>,
     hintable: Option<Hintable>,
     /// Kinds that are watched from this one's first list on.
     dependents: Option<(Vec<Kind>, watch::Sender<bool>)>,
@@ -87,8 +90,8 @@ struct Feed {
 
 impl Feed {
     fn new(kind: Kind, loss: &'static str, inbox: Inbox) -> Self {
-        let (sight, unreadable) = (Sight::Listing, BTreeSet::new());
-        Self { kind, loss, inbox, sight, unreadable, hintable: None, dependents: None }
+        let (sight, unreadable, assumed) = (Sight::Listing, BTreeSet::new(), BTreeSet::new());
+        Self { kind, loss, inbox, sight, unreadable, assumed, hintable: None, dependents: None }
     }
 
     fn shown_sight(&self) -> Sight {
@@ -118,9 +121,9 @@ impl Feed {
         let (key, version) = read_metadata(json).ok().unzip();
         let key = key.unwrap_or_else(|| Key::global("(unnamed)"));
         if self.unreadable.insert(key.clone()) {
+            let (kind, problem) = (self.kind, one_line(&problem));
             tracing::warn!(
-                "no node is removed until {:?} {key} is mended or deleted: {problem}",
-                self.kind
+                "no node is removed until {kind:?} {key} is mended or deleted: {problem}"
             );
             self.show_change().await;
         }
@@ -155,6 +158,7 @@ impl Follower for Feed {
     async fn sight(&mut self, sight: Sight) {
         if sight == Sight::Listing {
             self.unreadable.clear();
+            self.assumed.clear();
             self.hintable.iter().for_each(Hintable::clear);
             self.start_dependents().await;
         }
@@ -169,8 +173,20 @@ impl Follower for Feed {
 
     async fn applied(&mut self, json: &str) -> Option<String> {
         let reading = match read(self.kind, json) {
-            Ok(reading) => reading,
-            Err(error) => return self.distrust(json, error.to_string()).await,
+            Ok(reading) => {
+                self.assumed.remove(&reading.key);
+                reading
+            }
+            Err(error) => {
+                let Some((reading, effect)) = read_cautiously(self.kind, json) else {
+                    return self.distrust(json, error.to_string()).await;
+                };
+                if self.assumed.insert(reading.key.clone()) {
+                    let problem = one_line(&error.to_string());
+                    tracing::warn!("{problem}; until it is mended, {effect}");
+                }
+                reading
+            }
         };
         if let Some(hintable) = &self.hintable {
             hintable.observe(&reading);
@@ -189,6 +205,7 @@ impl Follower for Feed {
         if let Some(hintable) = &self.hintable {
             hintable.forget(&key);
         }
+        self.assumed.remove(&key);
         self.deliver(&key, Event::Deleted(self.kind, key.clone())).await;
         Some(version)
     }
@@ -216,7 +233,7 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn an_unreadable_object_keeps_its_kind_stale_until_it_is_mended_or_deleted() {
+    async fn an_unreadable_node_keeps_its_kind_stale_until_it_is_mended_or_deleted() {
         let (inbox, mut inputs) = Inbox::new();
         let mut feed = Feed::new(Kind::Node, "", inbox);
         let stale = || Sight::Stale("Node n cannot be read".into());

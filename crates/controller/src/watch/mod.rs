@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 pub use self::config_map::{Content, Reader, follow_config_map};
 pub use self::kinds::{KINDS, follow_kinds};
 pub use self::objects::{Keeper, View, await_news, follow_objects, follow_once_open};
-use crate::api::{Api, ApiError, Backoff, Complaint, Query, Resource, encode, parse};
+use crate::api::{Api, ApiError, Backoff, Complaint, PageSize, Query, Resource, encode, parse};
 
 /// The server is asked to end each watch after this, so one that outlasts it by far is dead.
 const WATCH_LENGTH: Duration = Duration::from_secs(50);
@@ -101,9 +101,9 @@ async fn follow(api: Api, follower: impl Follower) {
 impl<F: Follower> Watch<F> {
     async fn list(&mut self) -> Result<Position, ApiError> {
         let query = self.follower.query(&self.api).await?;
-        let mut token = String::new();
+        let (mut token, mut size) = (String::new(), PageSize::default());
         loop {
-            let text = self.api.page(&query, &token).await?;
+            let text = self.api.page(&query, &token, &mut size).await?;
             let page = text.parse()?;
             if token.is_empty() {
                 self.sight = Sight::Listing;
@@ -169,7 +169,7 @@ impl<F: Follower> Watch<F> {
                 Err(_) => continue,
             }
             let whole = whole_lines(&buffer, searched);
-            let text = str::from_utf8(&buffer[..whole]).map_err(ApiError::malformed)?;
+            let text = String::from_utf8_lossy(&buffer[..whole]);
             for line in text.lines().filter(|line| !line.is_empty()) {
                 if let Some(version) = self.take(line).await? {
                     position.version = version;
@@ -243,6 +243,11 @@ impl<F: Follower> Watch<F> {
             self.follower.sight(sight).await;
         }
     }
+}
+
+/// A problem that quotes an object, made fit for the log.
+fn one_line(problem: &str) -> String {
+    bellows_model::clipped(problem).replace(char::is_control, " ")
 }
 
 /// How many bytes form whole lines, given that the first `searched` hold no line break.

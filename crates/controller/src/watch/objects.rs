@@ -10,8 +10,9 @@ use futures::future::select_all;
 use tokio::sync::{Notify, watch};
 use tokio::time::sleep;
 
-use super::{Follower, follow};
+use super::{Follower, follow, one_line};
 use crate::api::{Api, ApiError, Query, Resource};
+use crate::guarded;
 
 /// Keeps the objects of one resource.
 pub trait Keeper: Send {
@@ -133,11 +134,13 @@ impl<K: Keeper> Follower for Objects<K> {
     }
 
     async fn applied(&mut self, json: &str) -> Option<String> {
-        let (key, version) = match self.keeper.apply(json) {
+        let taken = guarded("taking in an object", || self.keeper.apply(json));
+        let (key, version) = match taken.unwrap_or_else(|| Err("Bellows crashed on it".into())) {
             Ok(identity) => identity,
             Err(error) => {
                 let (key, version) = read_metadata(json).ok()?;
-                tracing::warn!("cannot read {key} of {}: {error}", self.view.resource.plural());
+                let (plural, error) = (self.view.resource.plural(), one_line(&error));
+                tracing::warn!("cannot read {key} of {plural}: {error}");
                 (key, version)
             }
         };
@@ -151,5 +154,39 @@ impl<K: Keeper> Follower for Objects<K> {
         self.known.remove(&key);
         self.keeper.remove(&key);
         Some(version)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Fragile(Vec<String>);
+
+    impl Keeper for Fragile {
+        const LOSS: &'static str = "";
+
+        fn apply(&mut self, json: &str) -> Result<(Key, String), String> {
+            let (key, version) = read_metadata(json).unwrap();
+            assert_ne!(&*key.name, "bad");
+            self.0.push(key.name.to_string());
+            Ok((key, version))
+        }
+
+        fn remove(&mut self, key: &Key) {
+            self.0.retain(|name| **name != *key.name);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_panic_over_one_object_does_not_end_the_watch() {
+        let (view, keeper) = (View::new(Resource::PODS), Fragile(Vec::new()));
+        let (known, unconfirmed) = Default::default();
+        let mut objects = Objects { view, keeper, known, unconfirmed };
+        for name in ["bad", "good"] {
+            let json = format!(r#"{{"metadata": {{"name": "{name}", "resourceVersion": "7"}}}}"#);
+            assert_eq!(objects.applied(&json).await.as_deref(), Some("7"));
+        }
+        assert_eq!(objects.keeper.0, ["good"]);
     }
 }

@@ -38,9 +38,15 @@ impl Engine {
         let mut families = Families::default();
         let mut room = self.settings.scale_up.injection_limit;
         let mut wanted = BTreeMap::new();
+        let mut asked = Vec::new();
         for buffer in self.cluster.buffers() {
             let source = self.source(buffer, &mut families);
-            let sized = source.and_then(|source| Ok((size(buffer, &source)?.min(room), source)));
+            asked.push((buffer, source.and_then(|source| Ok((size(buffer, &source)?, source)))));
+        }
+        // The smallest go first, so that an enormous one leaves the others their room.
+        asked.sort_by_key(|(_, sized)| sized.as_ref().map_or(0, |(count, _)| *count));
+        for (buffer, sized) in asked {
+            let sized = sized.map(|(count, source)| (count.min(room), source));
             let status = BufferStatus {
                 generation: buffer.generation,
                 replicas: sized.as_ref().map_or(0, |(count, _)| *count),

@@ -130,7 +130,11 @@ impl Engine {
     }
 
     pub(super) fn update_expected(&mut self, budget: &mut Budget, alarm: &mut Alarm) {
-        let mut watched = std::mem::take(&mut self.growth.expectations.watched);
+        let mut watched = Vec::from_iter(std::mem::take(&mut self.growth.expectations.watched));
+        // The smallest go first, so that an enormous one leaves the others their share.
+        watched.sort_by_key(|((kind, key), _)| {
+            self.cluster.workload(*kind, key).map(|it| it.replicas)
+        });
         let mut families = Families::default();
         let mut wanted = Vec::new();
         for ((kind, key), expectation) in &mut watched {

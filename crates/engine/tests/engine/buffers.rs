@@ -135,3 +135,12 @@ fn a_buffer_of_expendable_priority_keeps_its_room() {
     world.run(minutes(60));
     assert_eq!((world.count(Call::Mark), world.bought()), (0, 0));
 }
+
+#[test]
+fn an_enormous_buffer_gets_only_the_room_that_the_others_leave() {
+    let mut world = workers().with(|it| it.scale_up.injection_limit = 5);
+    world.put(Object::Buffer(Buffer { key: Key::new(NAMESPACE, "all"), ..buffer(u32::MAX) }));
+    let mut world = holding(world, buffer(2));
+    world.run(seconds(1));
+    assert_eq!(reports(&world).iter().map(|it| it.replicas).collect::<Vec<_>>(), [3, 2]);
+}

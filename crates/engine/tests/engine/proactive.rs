@@ -131,3 +131,12 @@ fn a_sibling_from_before_the_template_changed_does_not_give_the_shape() {
     world.run(seconds(5));
     assert_eq!(world.bought(), 0);
 }
+
+#[test]
+fn an_enormous_workload_leaves_the_others_their_expected_pods() {
+    let mut world = proactive().with(|it| it.scale_up.injection_limit = 5).start();
+    world.put(Object::Workload(workload(Kind::Job, "all", u32::MAX, pod().cores(99))));
+    world.put(Object::Workload(web(Kind::Job)));
+    world.run(seconds(1));
+    assert_eq!(world.bought(), 3);
+}

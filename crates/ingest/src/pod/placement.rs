@@ -22,7 +22,7 @@ wire_structs! {
         required: List<WirePodTerm<'a>>,
     }
 
-    struct WirePodTerm<'a> {
+    pub(super) struct WirePodTerm<'a> {
         label_selector: Option<LabelSelector<'a>>,
         namespaces: List<Text<'a>>,
         namespace_selector: Option<LabelSelector<'a>>,
@@ -76,13 +76,22 @@ pub(super) fn unpinned(mut affinity: NodeSelector) -> Option<NodeSelector> {
     Some(affinity)
 }
 
-impl Affinity<'_> {
+impl<'a> Affinity<'a> {
+    pub fn pod_terms(&self) -> impl Iterator<Item = &WirePodTerm<'a>> {
+        self.pod_affinity.required.iter().chain(self.pod_anti_affinity.required.iter())
+    }
+
+    pub fn comparisons(&self) -> usize {
+        let of_nodes = self.node_affinity.required.iter().map(WireNodeSelector::comparisons);
+        of_nodes.chain(self.pod_terms().map(WirePodTerm::comparisons)).sum()
+    }
+
     pub fn nodes(&self) -> Option<NodeSelector> {
         self.node_affinity.required.as_ref().map(WireNodeSelector::selector)
     }
 
     pub fn is_understood(&self) -> bool {
-        let terms = self.pod_affinity.required.iter().chain(self.pod_anti_affinity.required.iter());
+        let terms = self.pod_terms();
         let mut selectors =
             terms.flat_map(|term| term.label_selector.iter().chain(&term.namespace_selector));
         self.node_affinity.required.iter().all(WireNodeSelector::is_understood)
@@ -101,6 +110,12 @@ impl PodAffinity<'_> {
 }
 
 impl WirePodTerm<'_> {
+    fn comparisons(&self) -> usize {
+        let selectors = self.label_selector.iter().chain(&self.namespace_selector);
+        let lists = [&self.namespaces, &self.match_label_keys, &self.mismatch_label_keys];
+        selectors.map(LabelSelector::comparisons).chain(lists.map(|list| list.len())).sum()
+    }
+
     fn selector(&self, subject: Subject<'_>) -> Option<PodSelector> {
         let mut labels = self.label_selector.as_ref()?.requirements();
         // The API server works these keys in once, at creation, and that outlasts a relabelling.
@@ -120,6 +135,11 @@ impl WirePodTerm<'_> {
 }
 
 impl WireSpread<'_> {
+    pub fn comparisons(&self) -> usize {
+        let of_selector = self.label_selector.as_ref().map_or(0, LabelSelector::comparisons);
+        of_selector + self.match_label_keys.len()
+    }
+
     fn is_soft(&self) -> bool {
         self.when_unsatisfiable.as_str() == "ScheduleAnyway"
     }

@@ -22,6 +22,12 @@ pub(super) fn on_host(spec: &Spec<'_>) -> Vec<HostPort> {
     ports.filter_map(|port| port.on_host(*spec.host_network)).collect()
 }
 
+pub(super) fn count_on_host(spec: &Spec<'_>) -> usize {
+    let containers = spec.init_containers.iter().chain(spec.containers.iter());
+    let ports = containers.flat_map(|container| container.ports.iter());
+    ports.filter(|port| *spec.host_network || *port.host_port != 0).count()
+}
+
 impl Port<'_> {
     fn on_host(&self, host_network: bool) -> Option<HostPort> {
         let port = match *self.host_port {

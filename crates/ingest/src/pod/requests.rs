@@ -11,7 +11,7 @@ use crate::wire::{Amount, Amounts, Text, wire_structs};
 wire_structs! {
     pub(super) struct Requirements<'a> {
         pub requests: Amounts<'a>,
-        limits: Amounts<'a>,
+        pub limits: Amounts<'a>,
     }
 
     pub(super) struct ContainerStatus<'a> {

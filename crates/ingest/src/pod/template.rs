@@ -2,14 +2,14 @@
 
 use bellows_model::{Key, Name, Owner, Pod, Resources};
 
-use super::{Spec, Status, Subject, declared, requests, tolerations, verdict, volumes};
+use super::{Bounded, Status, Subject, declared, requests, tolerations, verdict, volumes};
 use crate::metadata::Metadata;
 use crate::wire::{Nullable, wire_structs};
 
 wire_structs! {
     pub(crate) struct Template<'a> {
         metadata: Nullable<Metadata<'a>>,
-        spec: Nullable<Spec<'a>>,
+        spec: Nullable<Bounded<'a>>,
     }
 }
 
@@ -43,6 +43,6 @@ impl Template<'_> {
     }
 
     pub fn remove_volume(&mut self, name: &str) {
-        self.spec.0.volumes.0.retain(|volume| volume.name.as_str() != name);
+        self.spec.0.0.volumes.0.retain(|volume| volume.name.as_str() != name);
     }
 }

@@ -57,7 +57,10 @@ impl Round<'_> {
     /// Whether the pool or the claim that it was made for has no use for it any more.
     fn is_orphan(&self, slot: &Slot<'_>) -> bool {
         let waits = |uid: &str| self.memory.arrivals.contains_key(uid);
-        slot.pool().is_some_and(|pool| !self.objects.pools.contains_key(pool))
+        let exists = |pool: &str| {
+            self.objects.pools.contains_key(pool) || self.objects.unreadable_pools.contains(pool)
+        };
+        slot.pool().is_some_and(|pool| !exists(pool))
             || slot.dedicated_to().is_some_and(|claim| !waits(claim))
     }
 

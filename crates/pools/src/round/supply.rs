@@ -113,6 +113,9 @@ impl<'a> Round<'a> {
 
     /// Creates what is missing. It comes last, so that sandboxes under way go before new ones.
     pub(super) fn fill_pools(&mut self, sizes: &[Sized<'a>]) {
+        // The smallest go first, or an enormous one would take every job for ever.
+        let mut sizes: Vec<&Sized<'a>> = sizes.iter().collect();
+        sizes.sort_by_key(|sized| sized.size.target);
         for &Sized { name, pool, size, .. } in sizes {
             let Ok(template) = self.template_of(pool) else { continue };
             // Sandboxes that tolerate everything would land on a closing node again and again.

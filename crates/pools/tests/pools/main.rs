@@ -6,6 +6,7 @@ mod drains;
 mod edits;
 mod lifetimes;
 mod machines;
+mod odd_objects;
 mod plans;
 mod races;
 mod release;

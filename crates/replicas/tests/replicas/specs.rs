@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::build::{cpu, cron, external, limited};
+use crate::build::{cpu, cron, external, limited, policy};
 use crate::world::{NOTHING, queue};
 
 fn with_target(target: Value) -> Value {
@@ -36,6 +36,8 @@ fn an_error_names_its_field() {
         (up(json!({"tolerance": -0.1})), "behavior.scaleUp.tolerance"),
         (up(json!({"tolerance": "5%"})), "behavior.scaleUp.tolerance"),
         (up(json!({"policies": []})), "behavior.scaleUp.policies"),
+        (up(json!({"policies": vec![policy("Pods", 1, 1); 33]})), "behavior.scaleUp.policies"),
+        (json!({"metrics": vec![cpu(); 33]}), "metrics"),
     ] {
         let error = queue(1, 0).with(spec).rules.unwrap_err().to_string();
         assert!(error.starts_with(&format!("spec.{field}: ")), "{field}: {error}");
