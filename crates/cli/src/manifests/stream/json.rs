@@ -2,6 +2,7 @@
 
 use super::Problem;
 use super::cutter::{Cutter, Part};
+use super::lists::CONTRADICTED;
 use crate::manifests::documents::{DEEPEST, too_deep};
 use crate::text::last_line;
 
@@ -85,6 +86,13 @@ impl Scanner {
         None
     }
 
+    /// Whether the array that was just opened is the document, or its field `items`.
+    fn opens_items(&self, cutter: &Cutter) -> bool {
+        let head = cutter.window.rest().get(..self.position - 1).unwrap_or_default();
+        let key = head.trim_end().trim_end_matches(':').trim_end();
+        self.depth == 1 || key.strip_suffix("\"items\"").is_some_and(|it| !it.ends_with('\\'))
+    }
+
     /// Takes what has been scanned out of the window.
     fn take(&mut self, cutter: &mut Cutter) -> String {
         cutter.window.advance(std::mem::take(&mut self.position)).to_owned()
@@ -99,10 +107,7 @@ pub fn cut(cutter: &mut Cutter) -> Result<(), Problem> {
     loop {
         match (scanner.next(cutter)?, items_start) {
             (Mark::Open, _) => {
-                let head = cutter.window.rest().get(..scanner.position - 1).unwrap_or_default();
-                let key = head.trim_end().trim_end_matches(':').trim_end();
-                let is_items = scanner.depth == 1 || key.ends_with("\"items\"");
-                items_start = is_items.then_some(scanner.position);
+                items_start = scanner.opens_items(cutter).then_some(scanner.position);
             }
             (Mark::Comma, Some(start)) if scanner.position > cutter.piece_bytes => {
                 return cut_list(cutter, scanner, start);
@@ -131,8 +136,11 @@ fn cut_list(cutter: &mut Cutter, mut scanner: Scanner, items_start: usize) -> Re
         if is_last || scanner.position > cutter.piece_bytes {
             let line = cutter.window.line;
             let items = scanner.take(cutter);
+            // A comma that follows no item stays, for the parser to refuse.
+            let follows_item = |it: &str| !it.trim().is_empty() && !it.trim_end().ends_with(',');
             let text = match items.strip_suffix(',') {
-                Some(items) => format!("[{items}]"),
+                Some(rest) if follows_item(rest) => format!("[{rest}]"),
+                Some(_) => format!("[{items}]"),
                 None => format!("[{items}"),
             };
             cutter.send(Part::Items, line, text)?;
@@ -146,6 +154,9 @@ fn cut_list(cutter: &mut Cutter, mut scanner: Scanner, items_start: usize) -> Re
     let part = Part::Frame { after: last_line(&head), lines: cutter.window.line - first_item_line };
     while !matches!(mark, Mark::End) {
         mark = scanner.next(cutter)?;
+        if matches!(mark, Mark::Open) && scanner.opens_items(cutter) {
+            return Err(Problem::new(line, CONTRADICTED));
+        }
     }
     let tail = scanner.take(cutter);
     cutter.send(part, line, format!("{head}]{tail}"))

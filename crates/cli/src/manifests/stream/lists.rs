@@ -12,6 +12,9 @@ use crate::manifests::documents::Document;
 use crate::manifests::place::{self, Place};
 use crate::manifests::unpack::{self, Refusal};
 
+pub const CONTRADICTED: &str = "what follows this list's items does not fit how it began; indent \
+                                all items alike, and give each of the list's fields once";
+
 pub struct Unpacker<'a, 'b> {
     take: &'a mut Take<'b>,
     /// The fields of the long list that is being read, as far as they are known.
@@ -37,7 +40,10 @@ impl<'a, 'b> Unpacker<'a, 'b> {
             }
             Part::Items => self.add_items(piece, documents),
             Part::Frame { .. } => {
-                self.list = only(documents);
+                let head = std::mem::replace(&mut self.list, only(documents));
+                if !is_continued_by(&head, &self.list) {
+                    return Err(Problem::new(piece.line, CONTRADICTED));
+                }
                 self.end_list(&piece)
             }
         }
@@ -97,6 +103,15 @@ impl<'a, 'b> Unpacker<'a, 'b> {
 
 fn only(documents: Vec<Document>) -> Value {
     documents.into_iter().next().map_or(Value::Null, |document| document.value)
+}
+
+/// Items were handed over on the word of the head, so the frame may add fields and nothing else.
+/// An item that is indented less than those above it shows here, as a change to the empty `items`.
+fn is_continued_by(head: &Value, frame: &Value) -> bool {
+    match head.as_object() {
+        Some(fields) => fields.iter().all(|(name, value)| frame.get(name) == Some(value)),
+        None => head == frame && !head.is_string(),
+    }
 }
 
 /// The field in a message such as `cannot read Pod web: spec.priority: ...`.

@@ -208,6 +208,37 @@ fn errors_name_the_line_however_a_list_is_cut_and_quote_no_secret() {
 }
 
 #[test]
+fn a_long_list_whose_end_goes_against_its_start_is_refused() {
+    let item = "- {apiVersion: v1, kind: A}\n";
+    let json = |end| format!(r#"{{"apiVersion":"v1","kind":"PodList","items":[{{}},{{}}],{end}}}"#);
+    for text in [
+        format!("apiVersion: v1\nkind: List\nitems:\n  {item}  {item}{item}"),
+        format!("  {item}  {item}{item}"),
+        json(r#""items":[]"#),
+        json(r#""kind":"NodeList""#),
+    ] {
+        let error = read(text.as_bytes(), 0).unwrap_err();
+        assert_eq!(error, format!("1: {}", lists::CONTRADICTED), "{text}");
+    }
+}
+
+#[test]
+fn a_field_whose_name_only_ends_like_items_holds_no_objects() {
+    assert_kinds(
+        r#"{"apiVersion":"v1","kind":"PodList","my \"items":[{},{}],"items":[{}]}"#,
+        "Pod",
+    );
+}
+
+#[test]
+fn a_gap_between_two_commas_is_refused_wherever_the_list_is_cut() {
+    let text = r#"{"apiVersion":"v1","kind":"PodList","items":[{},{}, ,{}]}"#;
+    for size in 0..text.len() {
+        assert!(read(text.as_bytes(), size).unwrap_err().contains("not valid JSON"), "{size}");
+    }
+}
+
+#[test]
 fn endless_input_is_refused_at_a_limit() {
     for (start, endless, limit) in [
         ("a: ", b'x', "limit of 8 MiB"),
