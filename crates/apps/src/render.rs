@@ -1,6 +1,8 @@
 //! A BkApp's objects.
 
 mod command;
+#[cfg(test)]
+mod fuzz;
 mod ignored;
 mod pod;
 mod process;

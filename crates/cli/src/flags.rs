@@ -5,6 +5,8 @@ mod borrowed;
 mod checks;
 mod compound;
 mod draft;
+#[cfg(test)]
+mod fuzz;
 mod public;
 pub mod read;
 mod spelling;
@@ -74,12 +76,21 @@ fn draft_of(flags: impl Iterator<Item = Flag>, matches: &ArgMatches) -> Result<D
         let values = matches.get_many::<String>(flag.name).unwrap_or_default();
         let overridden = if flag.is_repeatable { 0 } else { values.len().saturating_sub(1) };
         for text in values.skip(overridden) {
-            let shown = quotable(text);
-            let blame = |reason| Failure::usage(format!("--{}={shown}: {reason}", flag.name));
-            flag.apply(&mut draft, text).map_err(blame)?;
+            read_value(&flag, text, &mut draft)?;
         }
     }
     Ok(draft)
+}
+
+fn read_value(flag: &Flag, text: &str, draft: &mut Draft) -> Result<(), Failure> {
+    let shown = quotable(text);
+    let Err(mut reason) = flag.apply(draft, text) else { return Ok(()) };
+    if shown != text {
+        // A reason may quote any part of the value, so it is asked for again with what is shown.
+        let of_shown = flag.apply(&mut Draft::default(), shown).err();
+        reason = of_shown.unwrap_or_else(|| "`bellows run --help` says what it takes".to_owned());
+    }
+    Err(Failure::usage(format!("--{}={shown}: {reason}", flag.name)))
 }
 
 /// The flags that were given, as `--name=value`.

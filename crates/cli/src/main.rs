@@ -14,6 +14,8 @@ mod completions;
 mod explain;
 mod failure;
 mod flags;
+#[cfg(test)]
+mod fuzz;
 mod groups;
 mod help;
 mod inquiry;

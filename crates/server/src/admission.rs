@@ -1,6 +1,8 @@
 //! What a tenant may write. It is always the resulting object that is judged, never the request.
 
 mod amounts;
+#[cfg(test)]
+mod fuzz;
 mod images;
 mod metadata;
 mod privileges;

@@ -1,6 +1,8 @@
 //! The way to a claimed sandbox's services.
 
 mod forward;
+#[cfg(test)]
+mod fuzz;
 mod headers;
 mod recheck;
 mod target;

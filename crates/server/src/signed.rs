@@ -1,6 +1,8 @@
 //! URLs that reach one service of one claim with no token: making, listing and revoking them.
 
 mod follow;
+#[cfg(test)]
+mod fuzz;
 mod record;
 
 use axum::Json;

@@ -6,6 +6,7 @@
 //! bench --> cargo build --release --> scenarios on testkit --> figures beside their goals
 //! generate --> the resource types and the chart --> CRDs and plain manifests in deploy/
 //! soak --> cargo build --release --> two replicas under work and faults --> violations
+//! fuzz --> instrumented unit tests --> libFuzzer on each parser --> counts, or a failing input
 //! dist --> cargo build --release --> programs, image, chart and Terraform mirror in target/dist
 //! ```
 
@@ -13,6 +14,7 @@ mod bench;
 mod checks;
 mod demo;
 mod dist;
+mod fuzz;
 mod generate;
 mod load;
 mod narrator;
@@ -49,6 +51,8 @@ enum Task {
     Bench(Box<bench::Options>),
     /// Keep two replicas busy under faults on a real control plane, and check the safety rules.
     Soak(soak::Options),
+    /// Run the parsers' tests under libFuzzer. Needs a C++ compiler.
+    Fuzz(fuzz::Options),
     /// Build the programs, the image, the chart and a Terraform mirror, under target/dist.
     Dist(dist::Options),
 }
@@ -60,6 +64,7 @@ fn main() -> ExitCode {
         Task::Generate => generate::run(),
         Task::Bench(options) => bench::run(*options),
         Task::Soak(options) => soak::run(options),
+        Task::Fuzz(options) => fuzz::run(options),
         Task::Dist(options) => dist::run(options),
     };
     match outcome {

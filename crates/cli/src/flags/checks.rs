@@ -10,6 +10,7 @@ use bellows_engine::RemovalSettings;
 use bellows_model::Name;
 
 use super::draft::{Draft, NO_PROVIDER};
+use super::quotable;
 use super::read::Read;
 
 /// The best known of the providers that Cluster Autoscaler's gRPC server can wrap.
@@ -19,7 +20,7 @@ pub fn refuse_conflicts(draft: &Draft) -> Read<()> {
     provider_and_groups(draft)?;
     let settings = &draft.options.settings;
     if let Some(kind) = repeated(settings.limits.gpus.iter().map(|(kind, _)| kind)) {
-        return Err(format!("--gpu-total names the type {kind} twice; keep one"));
+        return Err(format!("--gpu-total names the type {} twice; keep one", quotable(kind)));
     }
     if !draft.balancing.labels.is_empty() && !draft.balancing.ignored_labels.is_empty() {
         return Err("--balancing-label compares only the labels it names, so it cannot go with \
@@ -37,8 +38,9 @@ pub fn refuse_conflicts(draft: &Draft) -> Read<()> {
     let is_barred = |name: &&Name| !allowed.is_empty() && !allowed.contains(name);
     if let Some(name) = settings.scale_up.bypassed_schedulers.iter().find(is_barred) {
         return Err(format!(
-            "--bypassed-scheduler-names has {name}, but --allowed-scheduler-names does not; \
-             name it in both or in neither"
+            "--bypassed-scheduler-names has {}, but --allowed-scheduler-names does not; \
+             name it in both or in neither",
+            quotable(name)
         ));
     }
     if draft.api.certificate.is_some() != draft.api.private_key.is_some() {
@@ -79,12 +81,13 @@ fn provider_and_groups(draft: &Draft) -> Read<()> {
     }
     if draft.scales_nodes() && !PROVIDERS.contains(&provider) {
         return Err(format!(
-            "--cloud-provider={provider}: Bellows has no such provider; {choices}"
+            "--cloud-provider={}: Bellows has no such provider; {choices}",
+            quotable(provider)
         ));
     }
     let groups = &draft.options.settings.groups;
     match repeated(groups.iter().map(|group| &group.id)) {
-        Some(id) => Err(format!("--nodes names the group {id} twice; keep one")),
+        Some(id) => Err(format!("--nodes names the group {} twice; keep one", quotable(id))),
         None => Ok(()),
     }
 }

@@ -59,6 +59,7 @@ fn stray(argument: &str) -> Failure {
 
 fn unknown(name: &str) -> Failure {
     if let Some((name, _)) = name.split_once(char::is_whitespace) {
+        let name = quotable(name);
         let mend = format!("write --{name}=VALUE, and give each flag an argument of its own");
         return Failure::usage(format!(
             "the argument that starts with --{name} holds a space; {mend}"

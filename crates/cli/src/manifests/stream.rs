@@ -8,6 +8,8 @@
 //! parser that reads whole files, so the two agree, and a wrong cut is an error, not a misreading.
 
 mod cutter;
+#[cfg(test)]
+mod fuzz;
 mod json;
 mod lists;
 mod remarks;

@@ -5,6 +5,8 @@
 //! ```
 
 mod dates;
+#[cfg(test)]
+mod fuzz;
 mod numbers;
 mod reader;
 mod sheet;

@@ -1,8 +1,11 @@
 //! Which objects are groups, by `--nodes` and `--node-group-auto-discovery`.
 
+#[cfg(test)]
+mod fuzz;
+
 use std::collections::BTreeSet;
 
-use bellows_model::GroupSpec;
+use bellows_model::{GroupSpec, Requirement};
 
 use super::bounds;
 use super::objects::{GroupId, Scalable};
@@ -74,16 +77,19 @@ impl Filter {
         let wrong = || {
             format!(
                 "--node-group-auto-discovery={text}: write it as \
-                 clusterapi:namespace=NAME,clusterName=NAME,LABEL=VALUE, with each part optional \
-                 and none twice"
+                 clusterapi:namespace=NAME,clusterName=NAME,LABEL=VALUE, with each part optional, \
+                 none twice, and only what Kubernetes allows in a label on either side of an ="
             )
         };
         let mut filter = Self::default();
         let parts = text.strip_prefix("clusterapi:").ok_or_else(wrong)?.split(',');
         for part in parts.map(str::trim).filter(|part| !part.is_empty()) {
             let (key, value) = part.split_once('=').ok_or_else(wrong)?;
+            // What no object can carry would find no group, and not say why.
+            if !Requirement::equals(key, value).is_well_formed() {
+                return Err(wrong());
+            }
             let slot = match key {
-                "" => return Err(wrong()),
                 "namespace" => &mut filter.namespace,
                 "clusterName" => &mut filter.cluster,
                 _ => {

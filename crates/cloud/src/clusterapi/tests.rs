@@ -201,6 +201,14 @@ fn every_part_of_a_filter_must_match() {
 }
 
 #[test]
+fn a_filter_that_nothing_could_match_is_refused() {
+    for parts in ["namespace = prod", "namespace=prod;tier=web", "tier==web", "tier!=web", "=a"] {
+        let setup = Setup { discovery: vec![format!("clusterapi:{parts}")], ..Setup::default() };
+        assert!(Selection::new(&setup).is_err_and(|it| it.contains("in a label")), "{parts}");
+    }
+}
+
+#[test]
 fn options_are_read_and_a_bad_one_is_named() {
     let options = |name: &str, value: &str| {
         let key = format!("/metadata/annotations/x.io~1autoscaling-options-{name}");

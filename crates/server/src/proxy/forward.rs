@@ -7,7 +7,7 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::response::Response;
-use http::{StatusCode, Version};
+use http::{StatusCode, Uri, Version};
 use hyper::client::conn::http1;
 use hyper::upgrade::{self, OnUpgrade};
 use hyper_util::rt::TokioIo;
@@ -34,8 +34,7 @@ pub(super) async fn forward(
     lifetime: impl Future<Output = ()> + Send + 'static,
 ) -> Result<Response, Failure> {
     let client = is_websocket(request.headers()).then(|| upgrade::on(&mut request));
-    let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
-    *request.uri_mut() = format!("{path}{query}").parse().map_err(Refusal::bad_request)?;
+    *request.uri_mut() = at_sandbox(path, request.uri())?;
     *request.version_mut() = Version::HTTP_11;
     mount.to_sandbox(request.headers_mut());
     if client.is_some() {
@@ -71,6 +70,12 @@ pub(super) async fn forward(
     }
     *response.version_mut() = Version::HTTP_11;
     Ok(response.map(Body::new))
+}
+
+/// What the sandbox is asked for: the path below the service's root, and the client's query.
+pub(super) fn at_sandbox(path: &str, asked: &Uri) -> Result<Uri, Refusal> {
+    let query = asked.query().map(|query| format!("?{query}")).unwrap_or_default();
+    format!("{path}{query}").parse().map_err(Refusal::bad_request)
 }
 
 async fn connect(address: SocketAddr) -> io::Result<TcpStream> {

@@ -129,3 +129,18 @@ fn slips_in_spelling_are_explained() {
     ]);
     assert!(parse("-n ops pause").unwrap_err().contains("a command comes first"));
 }
+
+#[test]
+fn a_url_given_to_the_wrong_flag_keeps_its_password_out_of_the_error() {
+    for (flag, mend) in [
+        ("--scan-interval", "is not a duration"),
+        ("--expander", "is no expander"),
+        ("--drain-priority-config", "PRIORITY:SECONDS"),
+        ("--cloud-provider", "no such provider"),
+        ("--interruption-taint", "--help"),
+    ] {
+        let error = parse(&format!("{BASE} {flag}=https://me:hunter2@example.test")).unwrap_err();
+        assert!(error.starts_with(&format!("{flag}=(hidden): ")), "{error}");
+        assert!(error.contains(mend) && !error.contains("hunter2"), "{error}");
+    }
+}
