@@ -81,7 +81,8 @@ impl Engine {
             for (id, machine) in &group.machines {
                 self.count_machine(&mut census, index, id, machine, alarm);
             }
-            group.unlisted().for_each(|slot| census.await_slot(index, slot));
+            let unlisted = group.unlisted().chain(group.presumed.booting.iter().copied());
+            unlisted.for_each(|slot| census.await_slot(index, slot));
         }
         for (id, node) in self.cluster.nodes() {
             if !census.standings.contains_key(&id) {

@@ -6,6 +6,7 @@ mod listing;
 mod machine;
 mod order;
 mod poll;
+mod presumption;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -21,6 +22,8 @@ pub(crate) use backoff::Backoff;
 pub(crate) use machine::{Life, Machine, Release};
 pub(crate) use order::{Order, OrderState};
 pub(crate) use poll::Poll;
+use presumption::Presumption;
+pub(crate) use presumption::{BENEFIT_OF_DOUBT, BENEFIT_OF_DOUBT_IF_ALIVE};
 
 /// How long the order of a group that has not been discovered is remembered.
 const LONGEST_ORDER: Duration = Duration::from_hours(1);
@@ -79,6 +82,7 @@ pub(crate) struct GroupState {
     pub(crate) orders: Vec<Order>,
     /// The ids of the machines that the cloud will not delete.
     pub(crate) protected: Vec<Name>,
+    pub(crate) presumed: Presumption,
     pub(crate) backoff: Backoff,
     pub(crate) boots: boots::Boots,
     /// The last template that came from a live member.
@@ -97,8 +101,8 @@ impl Fleet {
         }
         for stored in stored.groups {
             // A group that is missing now may be discovered while its order is still on its way.
-            let is_recent = |order: &StoredOrder| now.since(order.placed_at) < LONGEST_ORDER;
-            let may_return = settings.discovers && stored.orders.iter().any(is_recent);
+            let mut placed = stored.orders.iter().map(|it| it.placed_at).chain(fleet.covered_until);
+            let may_return = settings.discovers && placed.any(|at| now.since(at) < LONGEST_ORDER);
             let index = match fleet.index_of(&stored.id) {
                 Some(index) => index,
                 None if may_return => {
@@ -113,7 +117,8 @@ impl Fleet {
                 let (id, slots) = (fleet.serials.next(), fleet.serials.slots(unlisted.into()));
                 fleet.groups[index].orders.push(Order::inherited(id, slots, placed_at));
             }
-            fleet.groups[index].elders = stored.listed;
+            let presumed = Presumption::remembering(&stored.listed, &mut fleet.serials);
+            (fleet.groups[index].presumed, fleet.groups[index].elders) = (presumed, stored.listed);
         }
         fleet
     }
@@ -158,10 +163,13 @@ impl Fleet {
     }
 
     pub(crate) fn stored(&self) -> Stored {
-        let ordering = self.groups.iter().filter(|group| group.unlisted().next().is_some());
+        let is_covered = self.covered_until.is_some();
+        let awaiting = self.groups.iter().filter(|group| {
+            group.unlisted().next().is_some() || (is_covered && group.may_have_booting())
+        });
         Stored {
             covered_until: self.covered_until,
-            groups: ordering.map(GroupState::stored).collect(),
+            groups: awaiting.map(GroupState::stored).collect(),
         }
     }
 }
@@ -172,10 +180,16 @@ impl GroupState {
         self.orders.iter().flat_map(|order| &order.unlisted).copied()
     }
 
+    /// Whether some machine that was listed, to this leader or the last, may not be ready yet.
+    pub(crate) fn may_have_booting(&self) -> bool {
+        self.machines.values().any(|it| it.is_upcoming() || it.life == Life::Registered)
+            || self.presumed.remembered().next().is_some()
+    }
+
     /// Its size, with what is on order.
     pub(crate) fn target(&self) -> u32 {
         let machines = self.machines.values().filter(|machine| machine.counts());
-        (machines.count() + self.unlisted().count()) as u32
+        (machines.count() + self.unlisted().count()) as u32 + self.presumed.size()
     }
 
     /// Whether the last listing can be trusted enough to remove a machine by.
@@ -223,7 +237,10 @@ impl GroupState {
         StoredGroup {
             id: self.spec.id.clone(),
             orders: orders.collect(),
-            listed: listed.chain(self.elders.iter().copied()).collect(),
+            listed: listed
+                .chain(self.elders.iter().copied())
+                .chain(self.presumed.remembered())
+                .collect(),
         }
     }
 }

@@ -38,9 +38,10 @@ impl Engine {
             for index in offered {
                 self.follow_machines(index, &mut alarm);
                 self.claim_inherited_machines(index);
-                self.forget_missing(index, &mut alarm);
+                self.forget_missing(index);
                 self.expire_orders(index, &mut alarm);
             }
+            self.fleet.presume(&self.cluster);
             let census = self.census(&mut alarm);
             self.time_boots(&census);
             self.end_cover(&census, &mut alarm);
@@ -48,8 +49,8 @@ impl Engine {
             self.clear_out_machines(&census, &mut alarm);
             self.adopt_marked_nodes(&census, &mut alarm);
             self.take_stock(census, &mut alarm);
+            self.save(&mut alarm);
         }
-        self.save(&mut alarm);
         self.due.refresh = alarm.next;
     }
 

@@ -24,6 +24,7 @@ impl GroupState {
     ) -> Delivery {
         let mut delivery = Delivery::default();
         let is_blank = listing.instances.iter().all(|instance| is_unnamed(&instance.id));
+        let is_empty = listing.instances.is_empty();
         let listed: BTreeSet<&Name> = listing.instances.iter().map(|it| &it.id).collect();
         let missing = self.machines.keys().filter(|id| !listed.contains(id));
         let mut missing: BTreeSet<Name> = missing.cloned().collect();
@@ -52,6 +53,7 @@ impl GroupState {
         for machine in self.machines.iter_mut().filter(|(id, _)| missing.contains(*id)) {
             delivery.changed |= note_missing(machine.1, is_blank, now);
         }
+        self.presumed.note_listing(is_empty, now);
         self.orders.retain(|order| !order.is_over());
         if self.orders.is_empty() {
             self.elders.clear();
@@ -72,7 +74,8 @@ impl GroupState {
     /// A machine that was not known fills the newest order that was answered. If it filled the
     /// oldest, one that never arrives would pass its gap on from order to order.
     fn newcomer(&mut self, id: &Name, serials: &mut Serials, now: Time) -> Machine {
-        let is_new = !self.elders.contains(&fingerprint(id));
+        let print = fingerprint(id);
+        let is_new = !self.elders.contains(&print) && !self.presumed.remembers(print);
         let is_open = |order: &Order| is_new && order.was_sent() && !order.unlisted.is_empty();
         let newest = self.orders.iter().filter(|it| is_open(it)).map(|it| it.placed_at).max();
         let open = self.orders.iter_mut().filter(|order| is_open(order));

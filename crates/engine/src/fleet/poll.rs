@@ -16,6 +16,8 @@ pub(crate) struct Poll {
     pub(crate) answered: bool,
     pub(crate) succeeded: bool,
     pub(crate) error: Option<String>,
+    /// When the question was put that got the last good answer.
+    pub(crate) as_of: Time,
     asked_at: Option<Time>,
     in_flight: bool,
     hurried: bool,
@@ -51,6 +53,7 @@ impl Poll {
     pub(crate) fn succeed(&mut self) {
         (self.answered, self.succeeded, self.in_flight) = (true, true, false);
         (self.error, self.retry) = (None, Retry::default());
+        self.as_of = self.asked_at.unwrap_or_default();
     }
 
     /// Says whether this is the first failure in a row.

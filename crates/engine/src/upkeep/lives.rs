@@ -1,19 +1,14 @@
 //! Following machines from their order to their Node, and noticing those that never get there.
 
-use std::time::Duration;
-
 use bellows_model::{Instance, Kind, Node};
 
 use crate::Engine;
 use crate::census::SETTLING;
-use crate::fleet::{GroupState, Life, Machine, OrderState};
+use crate::fleet::{
+    BENEFIT_OF_DOUBT, BENEFIT_OF_DOUBT_IF_ALIVE, GroupState, Life, Machine, OrderState,
+};
 use crate::notice::News;
 use crate::timing::Alarm;
-
-/// How long a machine that listings leave out is still believed in.
-const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(60);
-/// The same for one whose Node is alive, which has most likely been moved out of its group.
-const BENEFIT_OF_DOUBT_IF_ALIVE: Duration = Duration::from_secs(600);
 
 impl Engine {
     /// Moves each machine on in its life, as its Node comes, settles or goes.
@@ -77,9 +72,9 @@ impl Engine {
         }
     }
 
-    /// Drops the machines that listings have left out for a while. Listings that leave out all
-    /// are never believed against a living Node.
-    pub(super) fn forget_missing(&mut self, index: usize, alarm: &mut Alarm) {
+    /// Drops the machines that listings have left out for a while, which takes a late listing and
+    /// not time alone. Listings that leave out all are never believed against a living Node.
+    pub(super) fn forget_missing(&mut self, index: usize) {
         let group = &mut self.fleet.groups[index];
         if !group.listing.is_good() {
             return;
@@ -90,7 +85,7 @@ impl Engine {
             machine.missing_since.is_some_and(|since| {
                 let is_alive = self.cluster.node_of_instance(id).is_some_and(|(_, it)| it.ready);
                 let doubt = if is_alive { BENEFIT_OF_DOUBT_IF_ALIVE } else { BENEFIT_OF_DOUBT };
-                !(is_alive && is_blank) && alarm.passed(since + doubt)
+                !(is_alive && is_blank) && since + doubt <= group.listing.as_of
             })
         });
         let vanished = gone.filter(|(_, machine)| machine.ordered && machine.is_upcoming()).count();

@@ -44,7 +44,8 @@ impl Engine {
     }
 
     /// Planning begins once every group has answered, well or badly, or only stragglers are left.
-    /// A group with an order is always waited for, since its machines would be bought again.
+    /// Machines on their way count as room only once it is known what they look like, so until then
+    /// their group is waited for.
     fn await_first_answers(&mut self, alarm: &mut Alarm) {
         let fleet = &self.fleet;
         if fleet.has_answered {
@@ -52,7 +53,10 @@ impl Engine {
         }
         let is_silent = |group: &&GroupState| !group.listing.answered || !group.describing.answered;
         let silent: Vec<_> = fleet.offered().map(|(_, group)| group).filter(is_silent).collect();
-        let may_skip = fleet.covered_until.is_none()
+        let hides_room = |group: &&GroupState| {
+            group.blueprint.is_none() && (!group.orders.is_empty() || group.may_have_booting())
+        };
+        let may_skip = !silent.iter().any(hides_room)
             && fleet.last_first_answer.is_some_and(|at| alarm.passed(at + STRAGGLER_PATIENCE));
         if silent.is_empty() || may_skip {
             self.fleet.has_answered = true;

@@ -120,12 +120,14 @@ impl Storm {
         }
     }
 
-    /// Never across a restart: a leader that has seen no other listing must believe this one.
     fn blank_a_listing(&mut self) {
         let group = self.pick(&GROUPS);
         self.pass(seconds(10));
         if self.world.cloud(group).listings == Listings::Work {
             self.world.cloud(group).listings = Listings::AreEmpty;
+            if self.dice.random_bool(0.5) {
+                self.world.restart();
+            }
             self.pass(seconds(30));
             self.world.cloud(group).listings = Listings::Work;
         }

@@ -8,6 +8,7 @@ mod demand;
 mod draining;
 mod dry_run;
 mod failures;
+mod first_listings;
 mod groups;
 mod hints;
 mod insight;

@@ -3,7 +3,7 @@
 use bellows_engine::{Effect, Event, Eviction, Inspection, Loss, NodeEdit};
 use bellows_model::{Key, Kind, Name, Node, Object, Pod, Taint, TaintEffect, keys};
 
-use super::{Call, LATENCY, World, seconds};
+use super::{Call, LATENCY, Listings, World, seconds};
 
 impl World {
     pub(super) fn carry_out(&mut self, effect: Effect) {
@@ -12,6 +12,11 @@ impl World {
             Effect::Discover => {
                 let result = self.attempt(call, |it| Ok(it.settings.groups.clone()));
                 Event::Discovered { result, gpu_label: self.settings.nodes.gpu_label.clone() }
+            }
+            Effect::List { group } | Effect::Describe { group }
+                if self.cloud(&group).listings == Listings::Hang =>
+            {
+                return;
             }
             Effect::List { group } => Event::Listed { result: self.list(&group), group },
             Effect::Describe { group } => Event::Described { result: self.describe(&group), group },

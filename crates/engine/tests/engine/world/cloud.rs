@@ -57,6 +57,8 @@ pub enum Listings {
     Work,
     AreEmpty,
     Fail,
+    /// Neither they nor descriptions are ever answered.
+    Hang,
 }
 
 pub struct Group {
@@ -182,7 +184,7 @@ impl World {
                 Ok(Listing { instances: instances.collect(), protected: cloud.protected.clone() })
             }
             Listings::AreEmpty => Ok(Listing::default()),
-            Listings::Fail => Err("no route to the cloud".to_owned()),
+            Listings::Fail | Listings::Hang => Err("no route to the cloud".to_owned()),
         }
     }
 
