@@ -83,11 +83,13 @@ impl<'a> Totals<'a> {
     /// Only what is there and stays, for shrinking.
     pub(crate) fn at_least(scene: &Scene<'a>) -> Self {
         let mut totals = Self::of_nodes(scene);
-        for &group in scene.upcoming {
-            totals.sizes[group] = totals.sizes[group].saturating_sub(1);
-        }
+        // A machine without a Node may never get one, or be gone before its listing says so.
+        totals.sizes.fill(0);
         for (id, node) in scene.cluster.nodes() {
             let standing = scene.standing(id);
+            if let Some(group) = standing.group {
+                totals.sizes[group] += 1;
+            }
             if standing.state == NodeState::Leaving {
                 totals.remove(standing.group, node);
             }

@@ -28,7 +28,8 @@ impl Engine {
         if self.brakes.0.is_some() && self.brakes.hold_shrinking(&spec.id, alarm) {
             return Err(Abort::Keep(Keep::Paused));
         }
-        if counted.target.saturating_sub(counted.counts.being_deleted) < spec.min {
+        let nodes = counted.members.len() as u32;
+        if nodes.saturating_sub(counted.counts.being_deleted) < spec.min {
             return Err(Abort::Keep(Keep::Limit(Limit::GroupMin(spec.min))));
         }
         Ok(())

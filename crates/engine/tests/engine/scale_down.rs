@@ -254,3 +254,12 @@ fn a_pod_that_keeps_its_node_is_told_each_reason_once() {
     world.assert_said("BlocksScaleDown", "is annotated safe-to-evict=false");
     assert_eq!(world.said("BlocksScaleDown").len(), 2);
 }
+
+#[test]
+fn a_machine_that_has_lost_its_node_does_not_make_up_the_minimum() {
+    let mut world = workers().sized(1, 5).nodes(2).start();
+    // As when it is gone, and the listing is late.
+    world.delete(Kind::Node, &bellows_model::Key::global("workers-2"));
+    world.run(minutes(40));
+    assert_eq!((world.released(), world.count(Call::Mark)), (vec!["workers-2"], 0));
+}
