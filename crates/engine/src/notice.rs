@@ -273,9 +273,9 @@ impl fmt::Display for Notice {
             News::TaintLifted => write!(f, "lifting the taint of a removal that was not finished"),
             News::DrainsInVain(rounds) => write!(
                 f,
-                "{rounds} drains each led to a new purchase, since the scheduler placed their pods \
-                 otherwise than planned; only empty and unready nodes are removed until the \
-                 demand changes"
+                "{rounds} drains each led to a new purchase or were given up, since the scheduler \
+                 placed pods otherwise than planned; only empty and unready nodes are removed \
+                 until the demand changes"
             ),
             News::Consolidating(saving) => write!(f, "consolidating {saving}"),
             News::ConsolidationDropped { nodes, why } => {

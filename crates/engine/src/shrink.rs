@@ -121,7 +121,7 @@ impl Engine {
         let is_on = is_healthy && self.settings.scale_down.enabled;
         let mut survey =
             if is_on { self.find_unneeded(&outlook, &mut alarm) } else { Survey::default() };
-        let is_circling = self.break_circles(&outlook.census, &mut survey);
+        let is_circling = self.break_circles(&outlook.census, &mut survey, &mut alarm);
         self.record(&survey);
         if is_on && !self.remove_ripe(&outlook, &survey.unneeded, &mut alarm) && !is_circling {
             self.seek_savings(outlook, &survey.unneeded, &mut alarm);

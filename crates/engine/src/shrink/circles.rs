@@ -2,18 +2,24 @@
 //!
 //! The scheduler need not put moved pods where the plan had them, and can split up the room that
 //! another pod or a buffer needs. A machine is then bought, and the same drain looks good again.
+//! Or a drain is given up, since a pod that it has set moving takes another's seat, and so does
+//! the next try.
 
 use std::time::Duration;
 
 use bellows_model::{Resources, Time};
-use bellows_nodes::{NodeState, Survey};
+use bellows_nodes::{Keep, NodeState, Survey};
 
+use super::Abort;
 use crate::Engine;
 use crate::census::Census;
 use crate::notice::News;
+use crate::timing::Alarm;
 
 /// A purchase this soon after a drain is put down to it.
 const AFTERMATH: Duration = Duration::from_secs(120);
+/// For so long after a drain, the demand may be out of step by the pods that are being replaced.
+const UNREST: Duration = Duration::from_secs(30);
 /// How many drains may come to nothing before occupied nodes are left alone.
 const MOST_ROUNDS: u32 = 2;
 const LEAST_SAVING: f64 = 1e-6;
@@ -24,12 +30,18 @@ pub(super) struct Circles {
     demand: Resources,
     /// The lowest hourly cost at which one of them began.
     cost: f64,
-    /// How many have led to a purchase since that cost was reached.
+    /// How many have come to nothing since that cost was reached.
     rounds: u32,
     /// Whether the last one has been counted among those.
     is_counted: bool,
     drained_at: Time,
     is_told: bool,
+}
+
+impl Circles {
+    fn count_round(&mut self) {
+        self.rounds += u32::from(!std::mem::replace(&mut self.is_counted, true));
+    }
 }
 
 impl Engine {
@@ -60,18 +72,29 @@ impl Engine {
         let is_draining = self.shrink.removals.values().any(|removal| !removal.empty);
         if let Some(circles) = &mut self.shrink.circles
             && (is_draining || self.now < circles.drained_at + AFTERMATH)
-            && !std::mem::replace(&mut circles.is_counted, true)
         {
-            circles.rounds += 1;
+            circles.count_round();
+        }
+    }
+
+    pub(super) fn note_drain_given_up(&mut self, why: &Abort) {
+        if let (Some(circles), Abort::Keep(Keep::NoPlace(_))) = (&mut self.shrink.circles, why) {
+            circles.count_round();
+            circles.drained_at = self.now;
         }
     }
 
     /// Takes ready, occupied nodes out of a survey while drains go in circles, and says whether
     /// they do. Any change in demand ends that.
-    pub(super) fn break_circles(&mut self, census: &Census, survey: &mut Survey) -> bool {
+    pub(super) fn break_circles(
+        &mut self,
+        census: &Census,
+        survey: &mut Survey,
+        alarm: &mut Alarm,
+    ) -> bool {
         let Some(mut circles) = self.shrink.circles.take() else { return false };
-        // During a drain, the demand is out of step by the pods that are being replaced.
-        if self.shrink.removals.is_empty() && circles.demand != self.total_demand() {
+        let has_changed = self.shrink.removals.is_empty() && circles.demand != self.total_demand();
+        if has_changed && (circles.rounds == 0 || alarm.passed(circles.drained_at + UNREST)) {
             return false;
         }
         let is_circling = circles.rounds >= MOST_ROUNDS;

@@ -192,6 +192,7 @@ impl Engine {
     }
 
     fn undo(&mut self, removal: &mut Removal, edit: NodeEdit, why: Abort) {
+        self.note_drain_given_up(&why);
         let rules = &self.settings.scale_down;
         if why.is_failure() {
             self.shrink.cooldowns.after_failure(removal.group, rules, self.now);

@@ -1,6 +1,7 @@
 //! Replacing busy nodes with cheaper ones.
 
 use bellows_engine::{Consolidation, DisruptionBudget, Pause};
+use bellows_model::{Key, Kind};
 
 use crate::world::*;
 
@@ -214,4 +215,28 @@ fn a_drain_waits_while_the_pods_of_a_swap_are_not_ready() {
     assert!(!world.has_node("large-1") && world.is_kept("other-1"), "{}", world.story());
     world.run(minutes(7));
     assert!(!world.has_node("other-1"), "{}", world.story());
+}
+
+#[test]
+fn a_swap_whose_seats_are_taken_at_each_try_is_not_tried_for_ever() {
+    let mut world = wasteful(1, |_| {}).with(|it| it.groups[0].max = 1);
+    world.settings.scale_down.unneeded_time = minutes(1);
+    let mut world = world.start();
+    for replacement in ["small-1", "small-2"] {
+        // As a pool does, which replaces its idle sandboxes as soon as their node is tainted.
+        world.run_until(|world| world.node("large-1").cordoned);
+        let rival = world.create(pod().cores(2).on(replacement));
+        world.run_to(Call::Unmark);
+        world.run(seconds(2));
+        world.delete(Kind::Pod, &Key::new(NAMESPACE, rival));
+    }
+    world.run(minutes(60));
+    assert_eq!(
+        (world.released(), world.evictions()),
+        (vec!["small-1", "small-2"], vec![]),
+        "{}",
+        world.story()
+    );
+    world.assert_said("ScaleDownDidNotHelp", "2 drains");
+    world.assert_at_rest();
 }
