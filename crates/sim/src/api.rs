@@ -52,13 +52,13 @@ impl World {
     }
 
     /// Nobody else edits a node here, so its version need not change.
-    fn inspect(&self, name: &Name) -> Option<Box<Inspection>> {
+    pub fn inspect(&self, name: &Name) -> Option<Box<Inspection>> {
         let (id, node) = self.cluster.node_named(name)?;
         let pods = self.cluster.pods_on(id).map(|(_, pod)| pod.clone()).collect();
         Some(Box::new(Inspection { node: node.clone(), version: String::new(), pods }))
     }
 
-    fn edit_node(&mut self, name: &Name, edit: &NodeEdit) -> Result<(), String> {
+    pub fn edit_node(&mut self, name: &Name, edit: &NodeEdit) -> Result<(), String> {
         let mut node = self.cluster.node_named(name).ok_or("there is no such node")?.1.clone();
         match *edit {
             NodeEdit::Candidate(since) => {
@@ -80,7 +80,7 @@ impl World {
         Ok(())
     }
 
-    fn hint(&mut self, key: &Key, node: Option<Name>) -> bool {
+    pub fn hint(&mut self, key: &Key, node: Option<Name>) -> bool {
         let waiting = self.cluster.pod_named(key).filter(|(_, pod)| pod.node.is_none());
         let Some((_, pod)) = waiting else { return false };
         self.put(Object::Pod(Pod {

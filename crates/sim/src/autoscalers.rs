@@ -22,24 +22,24 @@ use crate::{AutoscalerOutcome, limits};
 
 #[derive(Default)]
 pub(crate) struct Autoscalers {
-    all: Vec<Driver>,
+    pub all: Vec<Driver>,
     /// Places in `all`, by the UID that the target's pods name as their owner's.
     by_owner: FxHashMap<Name, usize>,
 }
 
 /// One Autoscaler and its target.
-struct Driver {
-    key: Key,
-    rules: Rules,
-    scaler: Scaler,
-    target: (Kind, Key),
+pub(crate) struct Driver {
+    pub key: Key,
+    pub rules: Rules,
+    pub scaler: Scaler,
+    pub target: (Kind, Key),
     pods_owner: Name,
     selector: String,
     max_replicas: u32,
     requests: Arc<Requests>,
     /// One for each metric; none for a Cron.
     gauges: Vec<Option<Gauge>>,
-    last: Reading,
+    pub last: Reading,
     /// When its pods, its count or what it reads last changed.
     stirred_at: Time,
     /// When a load or a Cron metric next changes.
@@ -53,9 +53,9 @@ struct Driver {
 
 /// What one pass saw.
 #[derive(Default)]
-struct Reading {
+pub(crate) struct Reading {
     at: Time,
-    scale: Scale,
+    pub scale: Scale,
     pods: Vec<Member>,
     answers: Vec<Option<Answer>>,
     is_over_target: bool,
@@ -72,7 +72,7 @@ impl Autoscalers {
 }
 
 impl Driver {
-    fn decide(&mut self, created: Time, now: Time) -> Option<Write> {
+    pub fn decide(&mut self, created: Time, now: Time) -> Option<Write> {
         let Reading { scale, pods, answers, .. } = &self.last;
         let pods: Vec<&Member> = pods.iter().filter(|pod| self.rules.counts(pod)).collect();
         let answers: Vec<_> = answers.iter().map(|answer| answer.as_ref().map(Ok)).collect();
@@ -113,8 +113,9 @@ impl World {
     }
 
     fn pass_by(&mut self, index: usize, due: Time) {
+        let runs_bellows = self.runs_bellows();
         let driver = &mut self.autoscalers.all[index];
-        if driver.due.is_none_or(|planned| due < planned) {
+        if runs_bellows && driver.due.is_none_or(|planned| due < planned) {
             driver.due = Some(due);
             self.at(due, move |world| {
                 if world.autoscalers.all[index].due.take_if(|it| *it == due).is_some() {
@@ -181,7 +182,7 @@ impl World {
         due.into_iter().for_each(|due| self.pass_by(index, due));
     }
 
-    fn read(&self, driver: &Driver, replicas: u32) -> Reading {
+    pub fn read(&self, driver: &Driver, replicas: u32) -> Reading {
         let pods = self.cluster.pods_owned_by(&driver.pods_owner);
         let pods: Vec<Member> = pods.map(|(_, pod)| self.member(pod, &driver.requests)).collect();
         let is_ready = |pod: &&Member| pod.readiness.is_some_and(|it| it.is_ready == Some(true));

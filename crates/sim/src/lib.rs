@@ -14,12 +14,15 @@ mod api;
 mod autoscalers;
 mod budgets;
 mod cloud;
+#[cfg(test)]
+mod faults;
 mod kubelets;
 mod limits;
 mod outcome;
 mod pools;
 mod scenario;
 mod tally;
+mod wire;
 mod workloads;
 mod world;
 

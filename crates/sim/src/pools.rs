@@ -7,7 +7,7 @@
 
 mod claims;
 mod runners;
-mod store;
+pub(crate) mod store;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -21,6 +21,7 @@ use rustc_hash::FxHashMap;
 
 use self::claims::Claims;
 use crate::scenario::key_of;
+use crate::wire::Sighting;
 use crate::world::{LATENCY, World};
 use crate::{ClaimOutcome, limits};
 
@@ -31,7 +32,7 @@ const MANY_JOBS: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Sandboxes {
-    pools: Pools,
+    pub pools: Pools,
     is_in_use: bool,
     /// Templates, pools, sandboxes, claims and VMs. Pods are in the cluster.
     objects: FxHashMap<(Kind, Key), Seen>,
@@ -90,7 +91,7 @@ impl World {
         if self.sandboxes.is_in_use {
             let node = self.cluster.node_named(name);
             let host = node.map(|(_, it)| Host { is_closing: it.is_closing(), ..Host::default() });
-            self.sandboxes.pools.set_host(name, host);
+            self.show(Sighting::Host(name.clone(), host));
             self.stir_pools();
         }
     }
@@ -106,7 +107,7 @@ impl World {
     }
 
     fn plan_pools_by(&mut self, due: Time) {
-        if self.sandboxes.due.is_none_or(|planned| due < planned) {
+        if self.runs_bellows() && self.sandboxes.due.is_none_or(|planned| due < planned) {
             self.sandboxes.due = Some(due);
             self.at(due, move |world| {
                 if world.sandboxes.due.take_if(|it| *it == due).is_some() {
@@ -151,8 +152,8 @@ impl World {
         self.nudge_pools();
     }
 
-    /// No watch lags here, so a version that has the right UID is the current one.
-    fn take_step(&mut self, namespace: &Name, step: &Step) -> Result<(), Failure> {
+    /// Goes by UIDs alone: unless a watch lags, such a version is the current one.
+    pub fn take_step(&mut self, namespace: &Name, step: &Step) -> Result<(), Failure> {
         let key = |name: &Name| Key::new(namespace.clone(), name.clone());
         let exists = |at: &bellows_pools::Version| self.has(at.kind, &key(&at.name), &at.uid);
         match step {

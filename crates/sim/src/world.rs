@@ -12,6 +12,7 @@ use crate::cloud::Cloud;
 use crate::kubelets::Kubelets;
 use crate::pools::Sandboxes;
 use crate::tally::Tally;
+use crate::wire::Tap;
 use crate::workloads::Workloads;
 use crate::{Outcome, Scenario, limits};
 
@@ -35,6 +36,7 @@ pub(crate) struct World {
     pub budgets: Budgets,
     pub autoscalers: Autoscalers,
     pub sandboxes: Sandboxes,
+    pub tap: Option<Tap>,
     /// When the last of the traces' pods and claims that have begun is done.
     busy_until: Duration,
     /// Why it cannot go on.
@@ -49,7 +51,7 @@ pub(crate) struct World {
 /// Runs a scenario to its end. `progress` is told from time to time what share of it is over.
 pub fn simulate(scenario: Scenario, progress: &mut dyn FnMut(f64)) -> Result<Outcome, Error> {
     let (planned, is_open_ended) = (limits::length(&scenario)?, scenario.length.is_none());
-    let mut world = World::new(scenario, planned)?;
+    let mut world = World::new(scenario, planned, None)?;
     let (mut length, mut steps) = (planned, 0);
     loop {
         let end = world.start + length;
@@ -71,7 +73,7 @@ pub fn simulate(scenario: Scenario, progress: &mut dyn FnMut(f64)) -> Result<Out
 
 impl World {
     /// Everything is sorted first, so that the order of the input has no bearing.
-    fn new(scenario: Scenario, length: Duration) -> Result<Self, Error> {
+    pub fn new(scenario: Scenario, length: Duration, tap: Option<Tap>) -> Result<Self, Error> {
         let Scenario { start, mut settings, mut groups, mut objects, mut tasks, .. } = scenario;
         groups.sort_by(|a, b| a.spec.id.cmp(&b.spec.id));
         objects.sort_by_cached_key(Object::identity);
@@ -93,6 +95,7 @@ impl World {
             budgets: Budgets::default(),
             autoscalers: Autoscalers::default(),
             sandboxes: Sandboxes::default(),
+            tap,
             busy_until: Duration::ZERO,
             failure: None,
             engine: Engine::new(settings, None, start).map_err(Error::failed)?,
@@ -123,7 +126,7 @@ impl World {
         self.failure.get_or_insert(error);
     }
 
-    fn check(&mut self) -> Result<(), Error> {
+    pub fn check(&mut self) -> Result<(), Error> {
         self.failure.take().map_or(Ok(()), Err)
     }
 
@@ -151,7 +154,7 @@ impl World {
         self.agenda.insert((time, self.appointments), Box::new(happening));
     }
 
-    pub fn tell(&mut self, event: Event) {
+    pub fn step_engine(&mut self, event: Event) {
         for effect in self.engine.step(event, self.now) {
             self.dispatch(effect);
         }
@@ -163,20 +166,27 @@ impl World {
         let task = self.engine.next_task(self.now).map(|(due, task)| (due.max(self.now), task));
         let task = task.filter(|(due, _)| *due <= end);
         let horizon = task.map_or(end, |(due, _)| due);
-        if let Some(next) = self.agenda.first_entry().filter(|next| next.key().0 <= horizon) {
-            let ((at, _), happening) = next.remove_entry();
-            self.move_to(at);
-            happening(self);
-        } else if let Some((due, task)) = task {
-            self.move_to(due);
-            self.tell(Event::Run(task));
-        } else {
-            return false;
+        if self.happen_by(horizon) {
+            return true;
         }
+        let Some((due, task)) = task else { return false };
+        self.move_to(due);
+        self.step_engine(Event::Run(task));
         true
     }
 
-    fn move_to(&mut self, time: Time) {
+    /// Lets the next thing on the agenda happen, unless that lies after `horizon`.
+    pub fn happen_by(&mut self, horizon: Time) -> bool {
+        let Some(next) = self.agenda.first_entry().filter(|next| next.key().0 <= horizon) else {
+            return false;
+        };
+        let ((at, _), happening) = next.remove_entry();
+        self.move_to(at);
+        happening(self);
+        true
+    }
+
+    pub fn move_to(&mut self, time: Time) {
         self.now = time;
         self.tally.advance(self.elapsed());
     }

@@ -8,6 +8,7 @@ use bellows_model::{Key, Name, Object, Owner, Part, Pod, Problem, SafeToEvict, V
 use bellows_pools::{Failure, Kind, Seen};
 use serde_json::{Value, json};
 
+use crate::wire::Sighting;
 use crate::world::{LATENCY, World};
 
 const INSTANCE: &str = "VirtualMachineInstance";
@@ -103,9 +104,9 @@ impl World {
             self.nudge_pools();
         }
         if is_gone {
-            self.sandboxes.pools.remove(Kind::Pod, &key);
+            self.show(Sighting::Removed(Kind::Pod, key.clone()));
             if instance_uid(pod).is_some() {
-                self.sandboxes.pools.remove(Kind::Vmi, &key);
+                self.show(Sighting::Removed(Kind::Vmi, key.clone()));
                 self.after(LATENCY, move |world| world.launch(&key));
             }
             return;
@@ -128,8 +129,8 @@ impl World {
             && let Some(Seen::Part(_, vm)) = self.get(Kind::Vm, &key)
         {
             let instance = Part { uid, owner: Some(vm.uid.clone()), ..part.clone() };
-            self.sandboxes.pools.apply(&key.namespace, Seen::Part(Kind::Vmi, instance), self.now);
+            self.show(Sighting::Applied(key.namespace.clone(), Seen::Part(Kind::Vmi, instance)));
         }
-        self.sandboxes.pools.apply(&key.namespace, Seen::Part(Kind::Pod, part), self.now);
+        self.show(Sighting::Applied(key.namespace, Seen::Part(Kind::Pod, part)));
     }
 }

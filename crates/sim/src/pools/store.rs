@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::wire::Sighting;
 use crate::world::World;
 
 /// What a pool reports of a template that will never give a sandbox.
@@ -24,7 +25,7 @@ fn metadata(object: &mut Seen) -> Option<&mut Metadata> {
     }
 }
 
-fn uid(object: &Seen) -> &str {
+pub(crate) fn uid(object: &Seen) -> &str {
     match object {
         Seen::Template(it) => &it.metadata.uid,
         Seen::Pool(it) => &it.metadata.uid,
@@ -54,7 +55,7 @@ impl World {
         }
     }
 
-    pub(super) fn get(&self, kind: Kind, key: &Key) -> Option<&Seen> {
+    pub fn get(&self, kind: Kind, key: &Key) -> Option<&Seen> {
         self.sandboxes.objects.get(&(kind, key.clone()))
     }
 
@@ -73,7 +74,7 @@ impl World {
         if let Some(metadata) = metadata(&mut object) {
             metadata.resource_version = self.next_serial().to_string();
         }
-        self.sandboxes.pools.apply(&key.namespace, object.clone(), self.now);
+        self.show(Sighting::Applied(key.namespace.clone(), object.clone()));
         match &object {
             Seen::Sandbox(it) if it.status.phase != Some(SandboxPhase::Ready) => self.stir_pools(),
             _ => self.nudge_pools(),
@@ -133,7 +134,7 @@ impl World {
         }
     }
 
-    pub(super) fn patch(&mut self, kind: Kind, key: &Key, patch: &Value) -> Result<(), Failure> {
+    pub fn patch(&mut self, kind: Kind, key: &Key, patch: &Value) -> Result<(), Failure> {
         if kind == Kind::Pod {
             self.annotate_pod(key, patch);
             return Ok(());
@@ -153,9 +154,9 @@ impl World {
     }
 
     /// Deletes an object, and what the garbage collector would delete after it.
-    pub(super) fn discard(&mut self, kind: Kind, key: &Key) {
+    pub fn discard(&mut self, kind: Kind, key: &Key) {
         if self.take(kind, key).is_ok() {
-            self.sandboxes.pools.remove(kind, key);
+            self.show(Sighting::Removed(kind, key.clone()));
             self.stir_pools();
         }
         match kind {
