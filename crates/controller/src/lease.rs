@@ -10,11 +10,15 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use k8s_openapi::jiff::Timestamp;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
-use crate::api::{Api, ApiError, Complaint, Fence, Resource};
+use crate::api::{Api, ApiError, Complaint, Deadline, Fence, Resource};
 use crate::{Election, Error};
 
 /// The part of an identity that tells Bellows from Cluster Autoscaler.
 const SIGNATURE: &str = "_bellows-";
+
+/// The wait after a failed renewal. With a whole retry period, the last try would come that long
+/// before the deadline, and a leader would end whose API server was back in time.
+const QUICK_RETRY: Duration = Duration::from_millis(250);
 
 /// Who holds a Lease, if anyone does.
 pub fn holder(spec: &LeaseSpec) -> Option<&str> {
@@ -77,8 +81,8 @@ pub struct Elector {
     fence: Fence,
     /// What we last wrote, which makes a renewal one call.
     written: Option<Lease>,
-    /// When the last successful write was sent; `None` until there was one.
-    renewed_at: Option<Instant>,
+    /// The renew deadline, from when the last successful write was sent; `None` until there was one.
+    held_until: Option<Instant>,
 }
 
 impl Elector {
@@ -94,7 +98,7 @@ impl Elector {
             election,
             fence,
             written: None,
-            renewed_at: None,
+            held_until: None,
         })
     }
 
@@ -129,36 +133,41 @@ impl Elector {
     /// Renews the Lease, and returns only when it is lost.
     pub async fn hold(&mut self) -> Error {
         let mut cause = String::from("the process was held up");
-        while let Some(renewed_at) = self.renewed_at {
-            let deadline = renewed_at + self.election.renew_deadline;
-            sleep_until(deadline.min(Instant::now() + self.election.retry_period)).await;
+        let (mut wait, complaint) = (self.election.retry_period, Complaint::default());
+        while let Some(deadline) = self.held_until {
+            sleep_until(deadline.min(Instant::now() + wait)).await;
             if Instant::now() >= deadline {
                 let limit = Human(self.election.renew_deadline);
                 cause = format!("it was not renewed within {limit}: {cause}");
                 break;
             }
             match timeout_at(deadline, self.renew()).await {
-                Ok(Ok(true)) => cause = "the process was held up".into(),
+                Ok(Ok(true)) => {
+                    complaint.settle();
+                    cause = "the process was held up".into();
+                    wait = self.election.retry_period;
+                }
                 Ok(Ok(false)) => {
                     cause = "another replica has taken it".into();
                     break;
                 }
                 Ok(Err(error)) => {
-                    tracing::warn!("{}", self.describe(&error));
+                    complaint.raise(self.describe(&error));
                     cause = error.to_string();
+                    wait = wait.min(QUICK_RETRY);
                 }
                 Err(_) => cause = "the API server did not answer".into(),
             }
         }
         self.fence.close();
-        self.renewed_at = None;
+        self.held_until = None;
         Error::failed(format!("lost Lease {}: {cause}", self.key))
     }
 
     /// Lets a standby take over at once, if this replica leads.
     pub async fn release(&mut self) {
         self.fence.close();
-        if self.renewed_at.take().is_some()
+        if self.held_until.take().is_some()
             && let Err(error) = self.vacate().await
         {
             tracing::warn!("Lease {} is left to expire: {error}", self.key);
@@ -206,7 +215,8 @@ impl Elector {
     }
 
     async fn write_claim(&mut self, mut lease: Lease) -> Result<(), ApiError> {
-        let (sent_at, length) = (Instant::now(), self.election.lease_duration);
+        let deadline = Deadline::after(self.election.renew_deadline);
+        let length = self.election.lease_duration;
         lease.spec = Some(claim(lease.spec.as_ref(), &self.identity, length, Timestamp::now()));
         lease.metadata.name = Some(self.election.name.clone());
         let (method, path) = match lease.metadata.resource_version {
@@ -214,8 +224,8 @@ impl Elector {
             None => (Method::POST, Resource::LEASES.collection(&self.key.namespace)),
         };
         self.written = Some(self.api.exchange(method, &path, &lease).await?);
-        self.renewed_at = Some(sent_at);
-        self.fence.open_until(sent_at + self.election.renew_deadline);
+        self.held_until = Some(deadline.steady);
+        self.fence.open_until(deadline);
         Ok(())
     }
 

@@ -15,6 +15,7 @@ use secrecy::ExposeSecret;
 use tower::{BoxError, ServiceBuilder};
 
 use super::error::root_cause;
+use super::fence::FencedBody;
 use crate::{Connection, Error};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
@@ -177,6 +178,7 @@ fn build(config: Config) -> Result<Client, kube::Error> {
         .option_layer(config.auth_layer()?)
         .layer(config.extra_headers_layer()?)
         .map_err(BoxError::from)
+        .map_request(FencedBody::<kube::client::Body>::wrap)
         .service(transport);
     Ok(Client::new(service, config.default_namespace))
 }

@@ -112,12 +112,8 @@ impl Cloud {
             return Outcome::NotSent(ApiError::NotLeading.to_string());
         }
         // A call of several requests is dropped when the Lease lapses between two of them.
-        let mut call = std::pin::pin!(in_time(call));
-        let while_leading = std::future::poll_fn(|context| match self.fence.is_open() {
-            true => call.as_mut().poll(context),
-            false => Err(CloudError::Doubtful("this replica stopped leading".to_owned())).into(),
-        });
-        match while_leading.await {
+        let result = self.fence.guard(in_time(call)).await;
+        match result.unwrap_or_else(|lapsed| Err(CloudError::Doubtful(lapsed.to_string()))) {
             Ok(()) => Outcome::Done,
             Err(CloudError::Refused { code, message }) => Outcome::Refused { code, message },
             Err(CloudError::NotSent(reason)) => Outcome::NotSent(reason),

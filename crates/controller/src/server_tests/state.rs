@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bellows_engine::Pause;
 use bellows_model::Key;
-use bellows_testkit::{Kind, json};
+use bellows_testkit::{Kind, Relay, eventually, json};
 
 use super::{HOME, cluster, connection};
 use crate::api::Fence;
@@ -95,7 +95,7 @@ async fn one_replica_leads_until_it_leaves_or_its_lease_is_taken() {
 
     first.acquire(|_| {}).await;
     let admin = connection(cluster.admin());
-    let refusal = cleanup(&admin, HOME, STATUS, "lease").await.unwrap_err();
+    let refusal = cleanup(&admin, HOME, STATUS, "lease", <_>::default()).await.unwrap_err();
     assert!(refusal.to_string().contains("still running"), "{refusal}");
 
     let stood_by = tokio::sync::Notify::new();
@@ -110,4 +110,28 @@ async fn one_replica_leads_until_it_leaves_or_its_lease_is_taken() {
     cluster.patch(Kind::LEASE, "kube-system/lease", theft).await;
     assert!(second.hold().await.to_string().contains("has taken it"));
     assert_eq!(open(), [false, false]);
+}
+
+#[tokio::test]
+async fn a_leader_outlasts_more_failed_renewals_than_there_are_retry_periods_in_its_deadline() {
+    let (cluster, _) = cluster().await;
+    let relay = Relay::start(cluster.admin()).await;
+    let api = Api::connect(&connection(&relay.user)).await.unwrap();
+    let election = Election {
+        name: "lease".into(),
+        namespace: HOME.into(),
+        lease_duration: Duration::from_secs(60),
+        renew_deadline: Duration::from_secs(30),
+        retry_period: Duration::from_secs(3),
+    };
+    let mut elector = Elector::new(&api, election, Fence::closed()).unwrap();
+    elector.acquire(|_| {}).await;
+
+    relay.conflict(Kind::LEASE, "kube-system/lease", 12);
+
+    let is_renewed = async || relay.replies(Kind::LEASE, "kube-system/lease").contains(&Some(200));
+    tokio::select! {
+        lost = elector.hold() => panic!("{lost}"),
+        () = eventually("the Lease is renewed", is_renewed) => {}
+    }
 }
