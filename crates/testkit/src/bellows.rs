@@ -69,6 +69,11 @@ impl Bellows {
         self.process.check_alive()
     }
 
+    /// Its process id, which may be a stranger's once it has exited.
+    pub fn process_id(&self) -> u32 {
+        self.process.id()
+    }
+
     /// Sends a signal such as "TERM", "STOP" or "CONT".
     pub fn signal(&mut self, name: &str) {
         self.process.signal(name).or_fail();
