@@ -7,7 +7,7 @@ use bellows_model::Key;
 use bellows_testkit::{Kind, Relay, eventually, json};
 
 use super::{HOME, cluster, connection};
-use crate::api::Fence;
+use crate::api::{Api, Fence};
 use crate::lease::Elector;
 use crate::report::{SharedUid, StatusText};
 use crate::store::{Store, StoreError};
