@@ -11,8 +11,12 @@ fn add_pool(pools: &mut Pools, namespace: &str, name: &str, replicas: i32) {
     let template = json!({"metadata": metadata, "spec": {"vmTemplate": machine}});
     let spec = json!({"replicas": replicas, "sandboxTemplateRef": {"name": name}});
     let pool = json!({"metadata": metadata, "spec": spec});
-    pools.apply(&namespace, Seen::Template(serde_json::from_value(template).unwrap()), now);
-    pools.apply(&namespace, Seen::Pool(serde_json::from_value(pool).unwrap()), now);
+    pools.apply(
+        &namespace,
+        Seen::Template(serde_json::from_value(template).expect("a template")),
+        now,
+    );
+    pools.apply(&namespace, Seen::Pool(serde_json::from_value(pool).expect("a pool")), now);
 }
 
 /// How many sandboxes a plan creates for a pool.
