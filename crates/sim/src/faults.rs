@@ -6,6 +6,7 @@
 //!             '----------- calls, each with its fate <------'
 //! ```
 
+mod ambush;
 mod autoscalers;
 mod calls;
 mod clock;

@@ -28,6 +28,7 @@ pub enum Sort {
     Poll,
     /// It is never sent twice, by any provider.
     Order,
+    Release,
     Other,
 }
 
@@ -126,7 +127,7 @@ impl Storm {
                 return Some(Fault::HangingListing);
             }
             Sort::Poll => 0.005,
-            Sort::Order => 0.05,
+            Sort::Order | Sort::Release => 0.06,
             Sort::Other => 0.025,
         };
         let mut possible =

@@ -69,7 +69,7 @@ impl Storm {
                 );
             }
             Effect::Release { group, instances } => self.ask(
-                (Sort::Other, format!("release {instances:?}")),
+                (Sort::Release, format!("release {instances:?}")),
                 (group, instances),
                 |storm, (group, all), _| all.iter().for_each(|it| storm.release(group, it)),
                 |(_, instances), answer| Event::Released { instances, outcome: outcome(answer) },
@@ -175,6 +175,9 @@ impl Storm {
         read: &str,
         caller: Caller,
     ) -> Result<(), String> {
+        if matches!(edit, NodeEdit::Mark { .. }) {
+            self.ambush(name);
+        }
         let (_, node) = self.world.cluster.node_named(name).ok_or("there is no such node")?;
         let current = self.mirror.node_version(name);
         let is_marked = node.taint(keys::TO_BE_DELETED).is_some();

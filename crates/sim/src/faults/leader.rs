@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bellows_engine::{Engine, Event, Settings};
-use bellows_model::{Time, earliest, keys};
+use bellows_model::{Node, Time, earliest};
 use bellows_pools::{PlanSight, Pools};
 
 use super::clock::Clock;
@@ -88,6 +88,20 @@ impl Storm {
         }
     }
 
+    /// Whether a crash would now fall between the two halves of an order, a bind or a deletion.
+    pub fn is_in_a_narrow_gap(&self) -> bool {
+        self.leader.as_ref().is_some_and(|it| it.is_about_to_order)
+            || self.is_a_bind_half_made()
+            || self.is_removing(|node| node.committed)
+    }
+
+    /// Whether such a node is tainted for its removal, and its machine has not been given back.
+    fn is_removing(&self, is_such: fn(&Node) -> bool) -> bool {
+        self.world.cluster.nodes().any(|(_, node)| {
+            node.is_being_removed() && is_such(node) && !self.provider.is_deleting(&node.name)
+        })
+    }
+
     pub fn crash_at_random(&mut self) {
         let dice = &mut self.weather.dice;
         let (calls_land, failover) = (dice.chance(0.7), dice.delay(LONGEST_FAILOVER));
@@ -99,22 +113,19 @@ impl Storm {
     }
 
     pub fn crash(&mut self, calls_land: bool, failover: Duration) {
+        let Some(leader) = self.leader.take() else { return };
         self.suffer(
             Fault::Crash,
             if calls_land { "and calls still land" } else { "and no call lands" },
         );
-        let Some(leader) = self.leader.take() else { return };
         if !calls_land {
             self.cut_off.insert(self.life);
         }
         self.life += 1;
         self.after(failover, Self::start_leader);
 
-        let nodes = self.world.cluster.nodes().map(|(_, node)| node);
-        let marked = nodes.filter(|it| it.taint(keys::TO_BE_DELETED).is_some());
-        let (committed, draining): (Vec<_>, Vec<_>) =
-            marked.filter(|it| !self.provider.is_deleting(&it.name)).partition(|it| it.committed);
-        let (is_committed, is_draining) = (!committed.is_empty(), !draining.is_empty());
+        let is_draining = self.is_removing(|node| !node.committed);
+        let is_committed = self.is_removing(|node| node.committed);
         self.count_if(leader.is_about_to_order, Deed::CrashBetweenSaveAndOrder);
         self.count_if(is_draining, Deed::CrashInDrain);
         self.count_if(is_committed, Deed::CrashBetweenCommitAndRelease);

@@ -76,7 +76,7 @@ impl Storm {
         for (at, act) in script {
             storm.after(at, move |storm| storm.act(act));
         }
-        storm.after(Duration::from_secs(1), Self::start_leader);
+        storm.start_leader();
         storm
     }
 
@@ -138,10 +138,11 @@ impl Storm {
             return;
         }
         self.eventful_steps += 1;
+        let risk = if self.is_in_a_narrow_gap() { 0.03 } else { 0.003 };
         if let Some(crash) = self.weather.planned_crash.take_if(|it| it.step == self.eventful_steps)
         {
             self.crash(crash.calls_land, Duration::from_secs(1));
-        } else if self.weather.strikes(Fault::Crash, 0.003) {
+        } else if self.weather.strikes(Fault::Crash, risk) {
             self.crash_at_random();
         }
     }

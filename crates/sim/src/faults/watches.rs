@@ -156,9 +156,7 @@ impl Storm {
         let stale = Sight::Stale("the connection broke".into());
         if fault == Fault::LaggingWatch {
             self.suffer(fault, format_args!("{feed:?} by {lag:?}"));
-            let watch = self.watch(feed);
-            (watch.lag, watch.lags_until) = (lag, now + 2 * LONGEST_OUTAGE);
-            return;
+            return self.lag_watch(feed, lag);
         }
         self.suffer(fault, format_args!("{feed:?} for {outage:?}"));
         if fault == Fault::StaleWatch {
@@ -174,6 +172,14 @@ impl Storm {
             let sight = self.weather.dice.pick(&[stale, Sight::Listing]);
             self.through(feed, move |storm| storm.see(feed, sight));
             self.relist(feed, outage);
+        }
+    }
+
+    /// For a while, each change comes this late.
+    pub fn lag_watch(&mut self, feed: Feed, lag: Duration) {
+        if let Some(leader) = &mut self.leader {
+            let watch = leader.watches.entry(feed).or_default();
+            (watch.lag, watch.lags_until) = (lag, self.world.now + 2 * LONGEST_OUTAGE);
         }
     }
 

@@ -33,10 +33,14 @@ pub enum Fault {
     LateListing,
     EmptyListing,
     HangingListing,
+    /// A protected pod lands on a node just before its taint.
+    LastMomentPod,
+    /// A claim comes just as a drain begins to evict sandboxes.
+    LastMomentClaim,
 }
 
 impl Fault {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 21] = [
         Self::Crash,
         Self::LostReply,
         Self::LostCall,
@@ -56,6 +60,8 @@ impl Fault {
         Self::LateListing,
         Self::EmptyListing,
         Self::HangingListing,
+        Self::LastMomentPod,
+        Self::LastMomentClaim,
     ];
 }
 
@@ -118,9 +124,14 @@ impl Weather {
         Self { dice: Dice::new(0), faults: Vec::new(), ferocity: 0.0, planned_crash, wall_skew: 0 }
     }
 
+    /// Whether a fault is in the air at all.
+    pub fn has(&self, fault: Fault) -> bool {
+        self.faults.contains(&fault)
+    }
+
     /// Whether a fault strikes now, which it does about this often.
     pub fn strikes(&mut self, fault: Fault, probability: f64) -> bool {
-        self.faults.contains(&fault) && self.dice.chance(probability * self.ferocity)
+        self.has(fault) && self.dice.chance(probability * self.ferocity)
     }
 }
 

@@ -83,7 +83,7 @@ impl World {
         Ok(())
     }
 
-    fn make_claim(&mut self, key: &Key, spec: ClaimSpec, held_for: Duration) {
+    pub fn make_claim(&mut self, key: &Key, spec: ClaimSpec, held_for: Duration) {
         let claims = &mut self.sandboxes.claims;
         claims.waiting.insert(key.clone(), (self.now, held_for));
         claims.count(|it| it.count += 1);
