@@ -44,7 +44,11 @@ async fn create_buffer(stage: &Stage, name: &str, replicas: Value) {
     let spec = json!({"podTemplateRef": {"name": "vast"}, "replicas": replicas});
     let metadata = json!({"name": name});
     let buffer = json!({"apiVersion": BUFFER.api_version, "kind": BUFFER.name, "metadata": metadata, "spec": spec});
-    stage.api().call(Method::POST, &BUFFER.collection(Some("odd")), Some(&buffer)).await.unwrap();
+    stage
+        .api()
+        .call(Method::POST, &BUFFER.collection(Some("odd")), Some(&buffer))
+        .await
+        .expect("the buffer is stored");
 }
 
 #[tokio::test]
