@@ -83,8 +83,8 @@ pub fn run(options: Options) -> Result<()> {
     fs::create_dir_all(&logs).with_context(|| format!("cannot create {}", logs.display()))?;
 
     let outcome = tokio::runtime::Runtime::new()?.block_on(soak(&options, program, &logs));
-    outcome.with_context(|| format!("seed {}, logs in {}", options.seed, logs.display()))?;
-    Ok(fs::remove_dir_all(&logs)?)
+    println!("The logs are in {}.", logs.display());
+    outcome.with_context(|| format!("seed {}", options.seed))
 }
 
 async fn soak(options: &Options, program: PathBuf, logs: &Path) -> Result<()> {

@@ -50,7 +50,7 @@ impl<'a> Report<'a> {
         for (verb, blows) in [("outlived", outlived), ("was replaced after", fatal)] {
             let lengths = spread(blows.iter().map(|it| it.until - it.at));
             let count = blows.len();
-            writeln!(out, "The leader {verb} {count} outages of the API server (s): {lengths}")?;
+            writeln!(out, "The leader {verb} {count} restarts, ready after (s): {lengths}")?;
         }
         Ok(())
     }
@@ -111,7 +111,8 @@ pub fn progress(record: &Record, now: Duration) -> String {
     )
 }
 
-/// Every violation, and then every call, fault, exit and change of a group's size.
+/// Every violation, and then every call, fault, exit and change of a group's size, and some
+/// samples of memory.
 pub fn timeline(record: &Record) -> String {
     let calls = record.calls.iter().map(|call| {
         (call.at, format!("replica {}: {:?} -> {:?}", call.replica, call.act, call.code))
@@ -120,7 +121,10 @@ pub fn timeline(record: &Record) -> String {
     let exits = record.exits.iter().map(|exit| (exit.at, format!("{exit:?}")));
     let waves = record.waves.iter().map(|wave| (wave.at, format!("{wave:?}")));
     let sizes = record.sizes.iter().map(|(at, group, size)| (*at, format!("{group} has {size}")));
-    let mut lines: Vec<_> = calls.chain(blows).chain(exits).chain(waves).chain(sizes).collect();
+    let memory = record.memory.iter().filter(|(at, ..)| at.as_millis() % 10_000 < 500);
+    let memory = memory.map(|(at, it, mib)| (*at, format!("replica {it} has {mib:.1} MiB")));
+    let mut lines: Vec<_> = calls.chain(blows).chain(exits).chain(waves).collect();
+    lines.extend(sizes.chain(memory));
     lines.sort_by_key(|(at, _)| *at);
     let lines = lines.iter().map(|(at, line)| format!("{:>9.3} {line}", at.as_secs_f64()));
     judge::violations(record).into_iter().chain(lines).map(|line| line + "\n").collect()

@@ -22,10 +22,10 @@ pub async fn spoil_calls(cloud: &Cloud, recorder: &Recorder, mut dice: Dice) -> 
         for (weather, fault) in SPELLS {
             sleep(seconds(dice.between(8, 20))).await;
             cloud.fail(Call::Order, fault);
-            cloud.fail(Call::Release, fault);
             await_rise(|| cloud.calls(Call::Order)).await;
             *recorder.write().spoilt.entry(weather).or_default() += 1;
-            // Only now, since nothing is ordered from a group that cannot be listed.
+            // Only now, since nothing is ordered from a group that stays full or cannot be listed.
+            cloud.fail(Call::Release, fault);
             if dice.chance(50) {
                 cloud.fail(Call::List, fault);
             }
