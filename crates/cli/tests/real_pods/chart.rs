@@ -4,8 +4,8 @@ use bellows_model::keys::DELETION_CANDIDATE;
 use bellows_testkit::objects::{is_ready, is_terminating, name, node_of, taints, text};
 use bellows_testkit::real::{Image, Node};
 use bellows_testkit::{
-    Helm, Kind, Method, Value, app, autoscaler, claim, eventually, eventually_eq, json, namespace,
-    pool, resource_plan, secret, template,
+    Helm, Kind, Method, Rights, Value, app, autoscaler, claim, eventually, eventually_eq, json,
+    namespace, pool, resource_plan, secret, template,
 };
 use jiff::Timestamp;
 use jiff::tz::Offset;
@@ -30,7 +30,7 @@ const CUSTOM_RESOURCES: [(Kind, &str); 6] = [
 pub async fn story(site: &Site) {
     site.import(Image::busybox(IMAGE).entrypoint(&["/bin/sh", "-c", "httpd -f -p 5000"])).await;
     let helm = Helm::new(&site.admin().kubeconfig).expect("Helm is installed");
-    let refused_before = refused_calls(site).await;
+    let refused_before = a_refused_call_is_counted(site).await;
 
     install(site, &helm).await;
     an_autoscaler_on_shanghai_time_makes_the_group_grow(site).await;
@@ -40,13 +40,12 @@ pub async fn story(site: &Site) {
     an_upgrade_replaces_the_pods_and_keeps_the_claim(site, &helm).await;
     assert_eq!(self::workloads(site).await, workloads, "after the upgrade");
     assert_eq!(refused_calls(site).await, refused_before, "calls that RBAC refused");
+    // Not later: an uninstall takes the pods' rights away before they have ended.
+    assert_no_refusal(&site.logs.of(RELEASE, ""), "leading");
 
     an_uninstall_leaves_no_taint(site, &helm).await;
     assert_eq!(self::workloads(site).await, workloads, "after the uninstall");
-    let log = site.logs.of(RELEASE, "");
-    assert!(log.contains("leading"), "no log was kept");
-    let is_refusal = |line: &&str| REFUSALS.iter().any(|it| line.to_lowercase().contains(it));
-    assert_eq!(log.lines().find(is_refusal), None);
+    assert_no_refusal(&site.logs.of(RELEASE, "bellows-cleanup"), "removed Bellows's marks");
 
     what_stayed_can_be_deleted(site).await;
 }
@@ -183,6 +182,7 @@ async fn what_stayed_can_be_deleted(site: &Site) {
         site.delete(kind, key).await;
         eventually(&format!("{key} goes"), async || site.get(kind, key).await.is_null()).await;
     }
+    // A pool does not own its sandboxes, so without Bellows they outlive it.
     for sandbox in site.list(Kind::SANDBOX).await {
         site.delete(Kind::SANDBOX, name(&sandbox)).await;
     }
@@ -192,6 +192,20 @@ async fn what_stayed_can_be_deleted(site: &Site) {
         site.delete(Kind::CRD, name(crd)).await;
     }
     eventually_eq("CRDs", 0, async || site.list(Kind::CRD).await.len()).await;
+}
+
+fn assert_no_refusal(log: &str, expected: &str) {
+    assert!(log.contains(expected), "{log}");
+    let is_refusal = |line: &&str| REFUSALS.iter().any(|it| line.to_lowercase().contains(it));
+    assert_eq!(log.lines().find(is_refusal), None);
+}
+
+/// Gives the count after it.
+async fn a_refused_call_is_counted(site: &Site) -> u64 {
+    let before = refused_calls(site).await;
+    assert!(site.user(&Rights::default()).await.api.list(Kind::POD).await.is_err());
+    assert_eq!(refused_calls(site).await, before + 1);
+    before + 1
 }
 
 /// The API server's own count. Everybody but Bellows is an administrator here.
