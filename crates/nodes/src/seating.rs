@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use bellows_model::{Node, NodeId, Role, Unmodelled};
+use rustc_hash::FxHashMap;
 
 use crate::sim::{Finders, Guest, Host, HostId, Sim};
 use crate::{Entitlement, NodeState, Scene, Seat, Want, default_price};
@@ -193,9 +194,24 @@ fn in_order<'a>(scene: &Scene<'a>, sim: &mut Sim<'a>) -> Vec<(Guest<'a>, Want)> 
 }
 
 /// Sorts pods by priority, then the largest first, and keeps each family together.
-pub(crate) fn urgency(guest: &Guest<'_>) -> impl Ord + use<> {
+fn urgency(guest: &Guest<'_>) -> impl Ord + use<> {
+    (weight(guest), guest.family, guest.id)
+}
+
+/// The same for pods that move, whatever was tried before. Families are numbered as they are met,
+/// so each goes by its first pod instead.
+pub(crate) fn sort_by_urgency(guests: &mut [Guest<'_>]) {
+    guests.sort_unstable_by_key(|guest| guest.id);
+    let mut firsts = FxHashMap::default();
+    for guest in guests.iter() {
+        firsts.entry(guest.family).or_insert(guest.id);
+    }
+    guests.sort_by_cached_key(|guest| (weight(guest), firsts[&guest.family]));
+}
+
+fn weight(guest: &Guest<'_>) -> impl Ord + use<> {
     let shape = &guest.pod.shape;
     // The bits of floats that are not negative sort as the floats do.
     let size = default_price(&shape.requests).to_bits();
-    (Reverse(shape.priority), Reverse(size), guest.family, guest.id)
+    (Reverse(shape.priority), Reverse(size))
 }

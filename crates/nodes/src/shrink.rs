@@ -15,7 +15,7 @@ mod utilization;
 use bellows_model::{Node, NodeId, PodId, Time};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::seating::{Seating, urgency};
+use crate::seating::{Seating, sort_by_urgency};
 use crate::sim::{Guest, HostId};
 use crate::totals::Totals;
 use crate::{NodeState, Scene, ShrinkRules};
@@ -222,7 +222,7 @@ impl<'a> Clearing<'a> {
                 }
             }
         }
-        guests.sort_by_cached_key(urgency);
+        sort_by_urgency(&mut guests);
         guests
     }
 

@@ -225,3 +225,18 @@ fn a_zone_is_not_emptied_once_an_earlier_move_has_counted_on_its_pods() {
         .node(node("other").zone("a"));
     assert_eq!(cluster.unneeded(), ["first"]);
 }
+
+/// Else a node that is judged first, for being unneeded, could be needed for that very reason.
+#[test]
+fn a_node_that_is_judged_earlier_and_stays_has_no_bearing_on_the_next() {
+    let (plain, shy) = (pod().cores(1), pod().cores(1).app("shy").apart_from("shy", HOSTNAME));
+    let tight = || {
+        let cluster = cluster().group("workers", cores(8)).node(node("a").cores(1));
+        let cluster = cluster.node(node("b").cores(2)).running("b", shy.clone());
+        cluster.member("workers", "n").running("n", shy.clone()).running("n", plain.clone())
+    };
+    let stuck = node("stuck").cores(64).taint("closed");
+    let beside = tight().joined("workers", stuck).running("stuck", plain.clone());
+    assert_eq!(tight().unneeded(), ["n"]);
+    assert_eq!(beside.running("stuck", pod().cores(9)).unneeded(), ["n"]);
+}
