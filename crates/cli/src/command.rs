@@ -66,6 +66,9 @@ pub enum Operation {
         #[arg(long, value_name = "NAME", default_value = LEASE_NAME)]
         #[arg(value_parser = read::object_name)]
         leader_elect_resource_name: String,
+        /// How long to wait for a Bellows that is ending to give up the Lease
+        #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = read::duration)]
+        wait: Duration,
         #[command(flatten)]
         target: Target,
     },

@@ -23,11 +23,11 @@ pub async fn operate(operation: Operation, now: Time) -> Result<(), Failure> {
                 bellows_controller::resume(&connection, &target.namespace, group.as_deref());
             show_pauses(&pauses.await?, target.output)
         }
-        Operation::Cleanup { status_config_map_name, leader_elect_resource_name, target } => {
+        Operation::Cleanup { status_config_map_name, leader_elect_resource_name, wait, target } => {
             let (status, lease) = (&status_config_map_name, &leader_elect_resource_name);
             let connection = target.connection();
             let changes =
-                bellows_controller::cleanup(&connection, &target.namespace, status, lease);
+                bellows_controller::cleanup(&connection, &target.namespace, status, lease, wait);
             show_changes(&changes.await?, target.output)
         }
         Operation::Keys(command) => command.run().await?,

@@ -38,6 +38,17 @@ pub struct Election {
     pub retry_period: Duration,
 }
 
+/// Which controllers start when their CRDs appear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Controllers {
+    /// That of Autoscalers.
+    pub autoscalers: bool,
+    /// That of sandbox pools.
+    pub pools: bool,
+    /// That of applications.
+    pub apps: bool,
+}
+
 /// Everything that [`crate::run`] needs besides the cloud.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
@@ -67,6 +78,8 @@ pub struct Options {
     pub record_duplicated_events: bool,
     /// The engine's settings.
     pub settings: Settings,
+    /// Which of the other controllers run.
+    pub controllers: Controllers,
     /// What holds for every Autoscaler.
     pub autoscalers: Defaults,
     /// The base URLs that Autoscalers may query, with no slash at the end.

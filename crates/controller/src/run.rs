@@ -137,11 +137,14 @@ impl Leader {
             pools::serve(self.api.clone(), &self.options, self.board.clone(), engine.clone());
         let apps = apps::serve(self.api.clone(), &self.options, self.board.clone());
         let replicas = replicas::serve(self.api.clone(), &self.options, self.board.clone(), engine);
+        let on = self.options.controllers;
         tokio::select! {
             ended = self.scale_nodes(provider, inputs) => ended,
-            () = apps => Err(Error::failed("the controller of apps crashed")),
-            () = pools => Err(Error::failed("the controller of pools crashed")),
-            () = replicas => Err(Error::failed("the controller of Autoscalers crashed")),
+            () = apps, if on.apps => Err(Error::failed("the controller of apps crashed")),
+            () = pools, if on.pools => Err(Error::failed("the controller of pools crashed")),
+            () = replicas, if on.autoscalers => {
+                Err(Error::failed("the controller of Autoscalers crashed"))
+            }
         }
     }
 

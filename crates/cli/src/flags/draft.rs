@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bellows_controller::{Connection, Election, Options};
+use bellows_controller::{Connection, Controllers, Election, Options};
 use bellows_engine::{Consolidation, Settings};
 use bellows_nodes::Balancing;
 use bellows_pools::manifests::Network;
@@ -62,6 +62,7 @@ impl Default for Draft {
                 max_startup_time: Duration::from_mins(20),
                 record_duplicated_events: false,
                 settings: Settings::default(),
+                controllers: Controllers { autoscalers: true, pools: true, apps: true },
                 autoscalers: bellows_replicas::Defaults::default(),
                 prometheus_addresses: Vec::new(),
                 sandbox_network: None,

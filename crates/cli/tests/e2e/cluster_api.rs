@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bellows_cloud::{Management, Provider, Setup, connect};
+use bellows_cloud::{ClusterClient, Provider, Setup, connect};
 use bellows_testkit::capi::{self, machine, owned, scalable, template};
 use bellows_testkit::{Bellows, Cluster, Kind, Rights, User, eventually_eq, json, pod, rule};
 use serde_json::Value;
@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::support::*;
 
 pub fn provider(user: &User) -> Arc<dyn Provider> {
-    let management = Some(Management(user.api.client()));
+    let management = Some(ClusterClient(user.api.client()));
     let setup = Setup { provider: "clusterapi".into(), management, ..Setup::default() };
     connect(&setup).expect("a valid setup")
 }

@@ -84,6 +84,40 @@ async fn cleanup_removes_what_a_killed_bellows_left() {
 }
 
 #[tokio::test]
+async fn cleanup_waits_for_a_bellows_that_is_ending_and_needs_only_the_charts_rights() {
+    let stage = stage([workers().nodes(1)]).await;
+    let mut bellows = stage.bellows(&[ELECT]).await;
+    eventually("the node is a candidate", async || !is_unmarked(&stage, "workers-1").await).await;
+    run(&stage, "pause").await;
+    let user = stage.user(&Rights::of_chart(&["cleanup"])).await;
+    let line = format!("cleanup --wait=2m --kubeconfig={}", user.kubeconfig.display());
+
+    let (report, _) = tokio::join!(run(&stage, &line), async {
+        for_a_while("the taint stays", async || !is_unmarked(&stage, "workers-1").await).await;
+        bellows.kill();
+    });
+
+    assert!(report.contains("node workers-1") && report.contains("all pauses"), "{report}");
+    assert!(is_unmarked(&stage, "workers-1").await);
+}
+
+#[tokio::test]
+async fn controllers_that_are_switched_off_ask_for_no_rights() {
+    let stage = stage([workers()]).await;
+    stage.install_crds().await;
+    let off = "--enable-autoscalers=false --enable-pools=false --enable-apps=false";
+    let quiet = stage.bellows(&[off]).await;
+    let eager = stage.bellows(&["--cloud-provider=none"]).await;
+
+    for resource in ["autoscalers", "osgymsandbox", "bkapps"] {
+        await_log(&eager, &format!("resources: [{resource}")).await;
+    }
+    stage.create(pod("web")).await;
+    await_ready(&stage, 1).await;
+    assert!(!quiet.log().contains("resources: ["), "{}", quiet.log());
+}
+
+#[tokio::test]
 async fn a_dry_run_needs_only_to_read_and_reports_what_it_would_do() {
     let stage = stage([workers().nodes(1), group("large", 16, 64)]).await;
     stage.create(pod("big").cpu("10")).await;

@@ -92,7 +92,9 @@ async fn cleanup_undoes_everything_but_a_committed_removal() {
     cluster.create(pod("bound").on_node("n").annotation(HINT, "n")).await;
 
     let user = connection(&cluster.user(&Rights::cluster_autoscaler()).await);
-    let clean = async || cleanup(&user, HOME, "cluster-autoscaler-status", "lease").await.unwrap();
+    let clean = async || {
+        cleanup(&user, HOME, "cluster-autoscaler-status", "lease", <_>::default()).await.unwrap()
+    };
     assert_eq!(clean().await.len(), 3);
     assert!(cluster.get(Kind::NODE, "marked").await["spec"]["unschedulable"].is_null());
     assert_eq!(cluster.get(Kind::NODE, "committed").await["spec"]["unschedulable"], true);

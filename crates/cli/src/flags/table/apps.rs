@@ -13,7 +13,7 @@ pub const FLAGS: &[Flag] = &[
     Flag::own("app-max-processes", "0", |draft, text| {
         read::limit(text).map(|value| draft.options.apps.max_processes = value)
     })
-    .help("The most processes that an app may have; 0 for no limit."),
+    .help("The most processes that an app may have; 0 for the fixed limit of 256."),
     Flag::own("app-max-replicas", "0", |draft, text| {
         read::limit(text).map(|value| draft.options.apps.max_replicas = value)
     })

@@ -30,6 +30,18 @@ pub const FLAGS: &[Flag] = &[
         read::switch(text).map(|value| draft.is_config_authoritative = value)
     })
     .help("With `clusterapi`, never take `--kubeconfig` for the management cluster's."),
+    Flag::own("enable-autoscalers", "true", |draft, text| {
+        read::switch(text).map(|value| draft.options.controllers.autoscalers = value)
+    })
+    .help("Serve Autoscalers once their CRD is installed."),
+    Flag::own("enable-pools", "true", |draft, text| {
+        read::switch(text).map(|value| draft.options.controllers.pools = value)
+    })
+    .help("Serve sandbox pools once their CRDs are installed."),
+    Flag::own("enable-apps", "true", |draft, text| {
+        read::switch(text).map(|value| draft.options.controllers.apps = value)
+    })
+    .help("Run applications once their CRDs are installed."),
     Flag::works("kubeconfig", "", |draft, text| {
         read::optional(text).map(|value| draft.options.connection.kubeconfig = value)
     })
