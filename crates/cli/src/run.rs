@@ -11,7 +11,7 @@ use crate::flags::Run;
 
 pub async fn run(flags: Run, now: Time) -> Result<(), Failure> {
     let setup = flags.cloud();
-    let Run { mut options, api, dashboard, cluster_name, prices, warnings, .. } = flags;
+    let Run { mut options, mut api, dashboard, cluster_name, prices, warnings, .. } = flags;
     let settings = &mut options.settings;
     settings.seed = now.millis().cast_unsigned();
     warnings.iter().for_each(|warning| warn!("{warning}"));
@@ -34,6 +34,7 @@ pub async fn run(flags: Run, now: Time) -> Result<(), Failure> {
     let window = Window::new(&options);
     let (mut api_server, mut dashboard_server) = (None, None);
     if api.address.is_some() {
+        api.reserved_names.push(options.apps.credentials_namespace.to_string());
         let client = bellows_controller::client(&options.connection).await?;
         api_server = Some(Server::bind(api, client, &options.namespace)?);
     }

@@ -69,7 +69,7 @@ async fn no_spelling_reaches_another_tenants_namespace_or_the_clusters_own() {
     assert_eq!(bob.get(&selected).await.expect(200)["items"], json!([]));
     let smuggled = pool("q", 1).namespace("ann").into();
     bob.post(&objects("bob", POOLS), smuggled).await.refuses(400, "metadata.namespace");
-    for name in ["kube-next", "cert-manager", "istio-system", "ops-eu"] {
+    for name in ["kube-next", "cert-manager", "istio-system", "ops-eu", "bellows-credentials"] {
         bob.create_namespace(name).await.refuses(403, "reserved");
     }
 
