@@ -99,6 +99,7 @@ replicaCount: 2
 
 # Empty means cluster-autoscaler with nodes on, so that the two programs exclude each other,
 # and the release's full name with nodes off, so that they can run side by side.
+# In the namespace bellows it is always the former.
 leaseName: ""
 
 # More flags, as --NAME=VALUE. They come last, and so win. Kubernetes expands $(VARIABLE) in them.

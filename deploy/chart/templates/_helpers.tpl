@@ -38,8 +38,10 @@ labels:
 {{- if ne (toString .Values.nodes.enabled) "false" }}{{ .Values.nodes.cloudProvider }}{{ end -}}
 {{- end }}
 
+{{/* A namespace named bellows has no Cluster Autoscaler to spare, so there the name never changes. */}}
 {{- define "bellows.lease" -}}
-{{- $usual := include "bellows.provider" . | empty | ternary (include "bellows.fullname" .) "cluster-autoscaler" -}}
+{{- $standsAside := and (include "bellows.provider" . | empty) (ne .Release.Namespace "bellows") -}}
+{{- $usual := ternary (include "bellows.fullname" .) "cluster-autoscaler" $standsAside -}}
 {{- .Values.leaseName | default $usual -}}
 {{- end }}
 

@@ -31,10 +31,4 @@ spec:
             - --wait=2m
             {{ include "bellows.flag" (list "namespace" .Release.Namespace) }}
             {{ include "bellows.flag" (list "leader-elect-resource-name" (include "bellows.lease" .)) }}
-            {{- range .Values.extraArgs }}
-            {{- $parts := splitn "=" 2 . }}
-            {{- if eq ($parts._0 | trimAll "-" | replace "_" "-") "status-config-map-name" }}
-            - {{ print "--status-config-map-name=" $parts._1 | toJson }}
-            {{- end }}
-            {{- end }}
 {{- end }}

@@ -102,11 +102,14 @@ fn each_service_has_one_port_of_its_own_and_selects_only_the_controller() {
 
 #[test]
 fn the_cleanup_looks_where_the_controller_writes() {
-    let changes = json!({"leaseName": "lock", "extraArgs": ["-status_config_map_name=state"]});
+    let changes = json!({"leaseName": "lock"});
     let release = Release::of(&with(everything(), changes));
     let cleanup = arguments_of(&release.get("Job", "bellows-cleanup")["spec"]["template"]);
     for shared in [&format!("--namespace={HOME}"), "--leader-elect-resource-name=lock"] {
         assert!(release.has_argument(shared) && cleanup.iter().any(|it| it == shared), "{shared}");
     }
-    assert_eq!(cleanup.last().unwrap(), "--status-config-map-name=state");
+    for role in ["bellows", "bellows-cleanup"] {
+        let rules = release.get("Role", role)["rules"].to_string();
+        assert!(rules.contains(r#"["lock"]"#), "{rules}");
+    }
 }

@@ -11,6 +11,10 @@ fn rules(cluster: &Value, namespace: &Value) -> Rules {
     let mut all = Rules::new();
     for (scope, rules) in [("cluster", cluster), ("namespace", namespace)] {
         for mut rule in items(rules).iter().cloned() {
+            // The Lease's name follows the values, and has a test of its own.
+            if rule["resources"] == json!(["leases"]) && rule["resourceNames"].is_array() {
+                rule["resourceNames"] = json!(["LEASE"]);
+            }
             rule.sort_all_objects();
             all.insert(format!("{scope} {rule}"));
         }
@@ -67,6 +71,12 @@ fn with_no_values_it_scales_no_nodes_and_leaves_the_lease_of_cluster_autoscaler_
     assert!(release.has_argument("--leader-elect-resource-name=bellows"));
     assert_eq!(granted(&release, "bellows"), listed(["base", "autoscalers", "pools", "apps"]));
     assert_eq!(release.all("Job").count(), 0);
+}
+
+#[test]
+fn in_a_namespace_of_its_own_the_lease_is_the_same_with_nodes_off() {
+    let release = Release::parse(&template(&json!({}), &["--namespace=bellows"]).unwrap());
+    assert!(release.has_argument("--leader-elect-resource-name=cluster-autoscaler"));
 }
 
 #[test]
