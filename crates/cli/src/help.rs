@@ -58,6 +58,8 @@ fn add(command: Command, path: &str) -> Command {
 
 #[cfg(test)]
 mod tests {
+    use bellows_testkit::Page;
+
     use crate::command::{Command, grammar};
 
     /// The arguments of each call of the program in a help text.
@@ -66,7 +68,8 @@ mod tests {
         let calls = lines.lines().flat_map(|line| line.split(['|', '(', ')']));
         let calls = calls.filter_map(|call| call.trim().strip_prefix("bellows "));
         let words = |call: &str| {
-            let words = call.split_whitespace().take_while(|word| !word.starts_with(['>', '#']));
+            let words =
+                call.split_whitespace().take_while(|word| !word.starts_with(['>', '#', '&']));
             words.map(|word| word.replace(['\'', '"'], "")).collect()
         };
         calls.map(words).collect()
@@ -77,14 +80,23 @@ mod tests {
         let calls = calls(&command.get_after_help().map(ToString::to_string).unwrap_or_default());
         let is_own = |call: &Vec<String>| name == "bellows" || call.iter().any(|it| it == name);
         assert!(calls.iter().any(is_own), "{name} has no example");
-        for call in calls {
-            match Command::read(&call) {
-                Ok(Command::Show(error)) => panic!("{call:?}: {error}"),
-                Err(failure) => panic!("{call:?}: {failure}"),
-                Ok(_) => {}
-            }
-        }
+        calls.iter().for_each(|call| assert_accepted(call));
         command.get_subcommands().for_each(check);
+    }
+
+    fn assert_accepted(call: &[String]) {
+        match Command::read(call) {
+            Ok(Command::Show(error)) => panic!("{call:?}: {error}"),
+            Err(failure) => panic!("{call:?}: {failure}"),
+            Ok(_) => {}
+        }
+    }
+
+    #[test]
+    fn every_call_in_the_manual_is_accepted() {
+        let calls: Vec<_> = Page::all().iter().flat_map(|page| calls(&page.commands())).collect();
+        assert!(calls.len() > 30, "{calls:?}");
+        calls.iter().for_each(|call| assert_accepted(call));
     }
 
     #[test]

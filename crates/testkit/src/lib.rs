@@ -49,6 +49,7 @@ mod kind;
 mod kubelets;
 mod kubevirt;
 mod manifests;
+mod manual;
 mod metrics;
 mod mirror;
 mod node;
@@ -89,6 +90,7 @@ pub use self::kind::Kind;
 pub use self::kubelets::Kubelets;
 pub use self::kubevirt::KubeVirt;
 pub use self::manifests::{PodBuilder, config_map, namespace, pod, priority_class, quota, secret};
+pub use self::manual::Page;
 pub use self::metrics::{MetricsApis, Series, USAGE};
 pub use self::mirror::{Mirror, platform};
 pub use self::pools::{
