@@ -81,6 +81,10 @@ fn every_invariant_holds_whichever_step_a_crash_follows() {
             failures.extend(storm.run().err().map(|failure| (format!("{crash:?}"), failure)));
             assert!(storm.record.counts.faults.contains_key(&Fault::Crash), "{crash:?}");
             counts.add(&storm.record.counts);
+            if !storm.record.counts.deeds.contains_key(&Deed::CallLandedAfterCrash) {
+                // No call was on its way, so the other run would be the same.
+                break;
+            }
         }
     }
     println!("{} steps\n{counts}", calm.eventful_steps);

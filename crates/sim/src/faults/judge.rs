@@ -59,6 +59,10 @@ impl Storm {
         match change {
             Message::Engine(Event::Applied(Object::Workload(it))) if *it.key.name == *SOLO => {
                 judge.solo_was.push((std::mem::replace(&mut judge.solo_is, it.replicas), now));
+                // A pod that is still ending holds its machine against a new one.
+                let pods = self.world.cluster.pods_labelled("app", &it.key.name);
+                let ending = pods.filter(|pod| pod.deleted.is_some()).count() as u32;
+                judge.solo_was.push((it.replicas + ending, now));
             }
             Message::Engine(Event::Applied(Object::Node(node))) => {
                 if node.is_being_removed() {

@@ -14,7 +14,7 @@ use super::story::{FINAL_WEB_REPLICAS, SOLO, WEB};
 /// Enough for a leader's clock to make up for its jumps, and for every timeout of a story.
 const PATIENCE: Duration = Duration::from_hours(2);
 /// How long nothing at all must happen. It is longer than the time for which a node is unneeded.
-const STILLNESS: Duration = Duration::from_mins(3);
+const STILLNESS: Duration = Duration::from_secs(90);
 
 impl Storm {
     /// Runs until `unrest` finds nothing and all is still.

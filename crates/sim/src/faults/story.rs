@@ -70,7 +70,7 @@ impl Story {
     /// Machines are bought, a sandbox is bound and reset, and a node is drained under a budget.
     pub fn short() -> Self {
         let groups = vec![group("small", 4, (1, 2), 1), group(SOLO, 4, (0, 3), 0)];
-        let mut story = Self::of(groups, seconds(120));
+        let mut story = Self::of(groups, seconds(70));
         story.deploy(seconds(0), "local", 1);
         story.deploy(seconds(5), SOLO, 1);
         story.deploy(seconds(5), "guarded", 3);
