@@ -1,6 +1,6 @@
 image:
   # No image is published. Push your own, and name it here.
-  repository: bellows
+  repository: localhost/bellows
   # Empty means the chart's appVersion.
   tag: ""
   # As sha256:... It takes the tag's place.

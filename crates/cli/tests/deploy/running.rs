@@ -2,17 +2,11 @@
 
 use std::path::Path;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use bellows_testkit::{
     Bellows, Stage, autoscaler, claim, eventually_eq, group, metric, namespace, pod, pool, target,
 };
 
 use super::*;
-
-fn pem(label: &str, der: &[u8]) -> String {
-    format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", BASE64_STANDARD.encode(der))
-}
 
 /// Writes what a kubelet would mount, and gives the arguments with paths and ports that exist here.
 fn local_arguments(stage: &Stage, release: &Release, folder: &Path) -> Vec<String> {
@@ -21,8 +15,8 @@ fn local_arguments(stage: &Stage, release: &Release, folder: &Path) -> Vec<Strin
     let config = fs::read_to_string(config).expect("it is readable");
     let pair = rcgen::generate_simple_self_signed(["a.test".into()]).expect("a certificate");
     let tls = json!({
-        "tls.crt": pem("CERTIFICATE", pair.cert.der()),
-        "tls.key": pem("PRIVATE KEY", &pair.signing_key.serialize_der()),
+        "tls.crt": pair.cert.pem(),
+        "tls.key": pair.signing_key.serialize_pem(),
     });
     let secrets = json!({"cloud": {"cloud.config": config}, "api": tls, "page": tls});
 

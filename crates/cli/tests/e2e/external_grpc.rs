@@ -3,8 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use bellows_testkit::{
     Bellows, Call, Fault, GrpcServer, Kind, Rights, Stage, User, Value, eventually, eventually_eq,
     group, json, pod,
@@ -157,18 +155,14 @@ async fn a_wrong_server_or_group_ends_the_start_and_one_that_is_down_does_not() 
 
 /// Writes `NAME-ca.pem`, and `NAME.pem` and `NAME.key` for 127.0.0.1.
 fn issue(folder: &Path, name: &str) -> Result<(), Box<dyn std::error::Error>> {
-    let write = |suffix: &str, label: &str, der: &[u8]| {
-        let lines: Vec<_> = der.chunks(48).map(|line| BASE64_STANDARD.encode(line)).collect();
-        let pem = format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", lines.join("\n"));
-        fs::write(folder.join(format!("{name}{suffix}")), pem)
-    };
+    let write = |suffix: &str, pem: String| fs::write(folder.join(format!("{name}{suffix}")), pem);
     let (mut authority, signer) = (CertificateParams::default(), KeyPair::generate()?);
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(DnType::CommonName, name);
-    write("-ca.pem", "CERTIFICATE", authority.self_signed(&signer)?.der())?;
+    write("-ca.pem", authority.self_signed(&signer)?.pem())?;
     let (own, key) = (CertificateParams::new(["127.0.0.1".to_owned()])?, KeyPair::generate()?);
-    write(".pem", "CERTIFICATE", own.signed_by(&key, &Issuer::new(authority, signer))?.der())?;
-    Ok(write(".key", "PRIVATE KEY", &key.serialize_der())?)
+    write(".pem", own.signed_by(&key, &Issuer::new(authority, signer))?.pem())?;
+    Ok(write(".key", key.serialize_pem())?)
 }
 
 #[tokio::test]

@@ -56,6 +56,10 @@ pub async fn client(connection: &Connection) -> Result<(Client, String), Error> 
         | kube::Error::ProxyProtocolDisabled { .. } => {
             wrong("this kind of proxy is not supported; use an http:// or https:// one")
         }
+        _ if root_cause(&error).contains("UnsupportedCertVersion") => wrong(
+            "the user's certificate is of X.509 version 1; issue one of version 3, which any \
+             extension such as extendedKeyUsage=clientAuth makes it",
+        ),
         _ => wrong(&format!("{}; check the certificates and the user", root_cause(&error))),
     })?;
     Ok((client, address))
@@ -200,6 +204,29 @@ users: [{name: u, user: {token: hunter2}}]
         std::fs::write(&file, text).unwrap();
         let connection = Connection { kubeconfig: Some(file), ..Connection::default() };
         client(&connection).await.map(|(_, address)| address)
+    }
+
+    #[tokio::test]
+    async fn a_certificate_of_version_1_is_named_as_such() {
+        const OLD: &str = "\
+-----BEGIN CERTIFICATE-----
+MIIBFjCBvQIUIGlYk/bRrXF/RgIuM4V8/XrCFEkwCgYIKoZIzj0EAwIwDjEMMAoG
+A1UEAwwDb2xkMB4XDTI2MTIyNTE4MzkwOVoXDTI2MTIyNjE4MzkwOVowDjEMMAoG
+A1UEAwwDb2xkMFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEebz7tSVE2vvj7MdK
+5VEEuwXWhfmdDSPhQs8lMU4S0AsANIln4C0KEBhSLynSYYdZNO4mxh6PSPNm8F5X
+LqI/wDAKBggqhkjOPQQDAgNIADBFAiBDlofc8O/zYQEIiywHebGONIaouL6yPW7i
+lJUar6DzVwIhAJZqXnHGS+Uce93vrfO3B8f8xV+5NldNYR3SpWQbjrrU
+-----END CERTIFICATE-----
+";
+        let folder = tempfile::tempdir().unwrap();
+        let [certificate, key] = ["user.crt", "user.key"].map(|name| folder.path().join(name));
+        std::fs::write(&certificate, OLD).unwrap();
+        std::fs::write(&key, rcgen::KeyPair::generate().unwrap().serialize_pem()).unwrap();
+        let user = format!("client-certificate: {certificate:?}, client-key: {key:?}");
+
+        let error = connect(&GOOD.replace("token: hunter2", &user)).await.unwrap_err();
+
+        assert!(error.to_string().contains("issue one of version 3"), "{error}");
     }
 
     #[tokio::test]
