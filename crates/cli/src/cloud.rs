@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bellows_cloud::{CloudError, Management, Provider, Setup};
+use bellows_cloud::{CloudError, ClusterClient, Provider, Setup};
 use bellows_controller::Connection;
 use bellows_engine::Settings;
 use tracing::{debug, warn};
@@ -18,7 +18,7 @@ pub async fn open(
 ) -> Result<Arc<dyn Provider>, Failure> {
     let management = management(setup, workload).await?;
     let workload = match setup.needs_workload() {
-        true => Some(Management(bellows_controller::client(workload).await?)),
+        true => Some(ClusterClient(bellows_controller::client(workload).await?)),
         false => None,
     };
     let provider = bellows_cloud::connect(&Setup { management, workload, ..setup.clone() })?;
@@ -40,7 +40,10 @@ pub async fn open(
 
 /// The cloud config's cluster. Without one it is the scaled cluster, or, if the cloud config is
 /// authoritative, the one that a client finds with no flags: in a pod, the pod's own.
-async fn management(setup: &Setup, workload: &Connection) -> Result<Option<Management>, Failure> {
+async fn management(
+    setup: &Setup,
+    workload: &Connection,
+) -> Result<Option<ClusterClient>, Failure> {
     if !setup.needs_management() {
         return Ok(None);
     }
@@ -50,7 +53,7 @@ async fn management(setup: &Setup, workload: &Connection) -> Result<Option<Manag
     } else {
         workload.clone()
     };
-    Ok(Some(Management(bellows_controller::client(&connection).await?)))
+    Ok(Some(ClusterClient(bellows_controller::client(&connection).await?)))
 }
 
 /// Logs each group, and each price that belongs to none.

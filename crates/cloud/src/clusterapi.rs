@@ -6,6 +6,7 @@ mod blueprint;
 mod bounds;
 mod census;
 mod changes;
+mod failure;
 mod filter;
 mod objects;
 mod removal;
@@ -16,19 +17,19 @@ mod workload;
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use bellows_model::{Blueprint, GroupSpec, InstanceState, Listing, Name};
 
-pub use self::api::Management;
-use self::api::{Api, refused};
+use self::api::Api;
 use self::census::Census;
 use self::filter::Selection;
 use self::objects::{GroupId, Scalable};
 use self::workload::{Home, Nodes};
+use crate::error::refused;
 use crate::shortfall::Shortfalls;
-use crate::{CloudError, Provider, Setup, SetupError};
+use crate::{CloudError, Provider, Setup, SetupError, lock};
 
 pub(crate) const NAME: &str = "clusterapi";
 const GPU_LABEL: &str = "cluster-api/accelerator";
@@ -63,7 +64,7 @@ pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
 
 impl ClusterApi {
     fn warn_once(&self, warning: String) {
-        if self.warned.lock().unwrap_or_else(PoisonError::into_inner).insert(warning.clone()) {
+        if lock(&self.warned).insert(warning.clone()) {
             tracing::warn!("{warning}");
         }
     }

@@ -14,22 +14,23 @@ mod template;
 mod wire;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use bellows_model::{Blueprint, GroupSpec, InstanceState, Listing, Name};
 use prost::Message;
 
+use crate::error::refused;
 use crate::shortfall::Shortfalls;
-use crate::{CloudError, Provider, Setup, SetupError};
+use crate::{CloudError, Provider, Setup, SetupError, lock};
 use channel::Channel;
 use config::Config;
 use groups::Catalogue;
 use nodes::Nodes;
 use requests::Change;
 use roll::{Memory, Roll};
-use status::{check_exhaustion, optional, refused};
+use status::{check_exhaustion, optional};
 
 pub(crate) const NAME: &str = "externalgrpc";
 
@@ -92,7 +93,7 @@ impl Grpc {
 
     /// The oldest moment whose view is good enough for a routine read.
     fn lately(&self) -> Instant {
-        let changed = *self.changed.lock().unwrap_or_else(PoisonError::into_inner);
+        let changed = *lock(&self.changed);
         Instant::now().checked_sub(FRESH).map_or(changed, |moment| moment.max(changed))
     }
 
@@ -125,23 +126,15 @@ impl Grpc {
         self.recall(group, |memory| memory.asked.begin(&change, Instant::now()));
         let result = self.channel.call(method, request).await;
         let ended = Instant::now();
-        *self.changed.lock().unwrap_or_else(PoisonError::into_inner) = ended;
+        *lock(&self.changed) = ended;
         let result = check_exhaustion(result, change.from, self.target(group, ended)).await;
         self.recall(group, |memory| memory.asked.end(&change, &result));
         result
     }
 
     fn recall<T>(&self, group: &str, visit: impl FnOnce(&mut Memory) -> T) -> T {
-        let mut memories = self.memories.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut memories = lock(&self.memories);
         visit(memories.entry(group.to_owned()).or_insert_with(|| Memory::new(self.started)))
-    }
-}
-
-/// A read that failed before a change was sent leaves no doubt about the change.
-fn unsent(error: CloudError) -> CloudError {
-    match error {
-        CloudError::Doubtful(reason) => CloudError::NotSent(reason),
-        other => other,
     }
 }
 
@@ -182,7 +175,7 @@ impl Provider for Grpc {
     async fn grow(&self, group: &str, count: u32) -> Result<(), CloudError> {
         let too_many = |_| refused("OUT_OF_RANGE", format!("{count} machines are too many"));
         let request = wire::Resize { delta: count.try_into().map_err(too_many)?, id: group.into() };
-        let from = self.target(group, self.lately()).await.map_err(unsent)?;
+        let from = self.target(group, self.lately()).await.map_err(CloudError::before_change)?;
         let change = Change { from, delta: request.delta, doomed: &[] };
         self.change(group, change, "NodeGroupIncreaseSize", &request).await
     }

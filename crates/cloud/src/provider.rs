@@ -3,6 +3,8 @@
 use async_trait::async_trait;
 use bellows_model::{Blueprint, GroupSpec, Listing, Name};
 
+use crate::CloudError;
+
 /// A cloud that sells machines in groups. Calls have a deadline, and none that buys is retried
 /// unless a repeat cannot buy twice. A group gets one change at a time.
 #[async_trait]
@@ -33,23 +35,4 @@ pub trait Provider: Send + Sync {
 
     /// Deletes exactly the machines with these ids, unnamed ones included. It may be repeated.
     async fn release(&self, group: &str, instances: &[Name]) -> Result<(), CloudError>;
-}
-
-/// Why a call failed, by what is known of its effect.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum CloudError {
-    /// It was certainly not carried out, and asking again soon would not help.
-    #[error("{code}: {message}")]
-    Refused {
-        /// The cloud's error code.
-        code: String,
-        /// The cloud's message, with its request id.
-        message: String,
-    },
-    /// It was certainly not carried out, for a passing reason: no connection, or throttling.
-    #[error("{0}")]
-    NotSent(String),
-    /// It may have been carried out.
-    #[error("{0}")]
-    Doubtful(String),
 }

@@ -1,18 +1,15 @@
 //! Chooses a provider by its name.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bellows_model::{GroupOptions, GroupSpec};
 
-use crate::{Management, Provider, baidu, clusterapi, grpc};
+use crate::{Provider, baidu, clusterapi, grpc};
 
 /// The values of `--cloud-provider`.
-pub const PROVIDERS: &[&str] = &[
-    baidu::NAME,
-    clusterapi::NAME,
-    grpc::NAME, //
-];
+pub const PROVIDERS: &[&str] = &[baidu::NAME, clusterapi::NAME, grpc::NAME];
 
 /// What the flags say about the cloud.
 #[derive(Clone, Debug, Default)]
@@ -30,9 +27,19 @@ pub struct Setup {
     /// `--clusterapi-cloud-config-authoritative`.
     pub is_config_authoritative: bool,
     /// The management cluster, if the provider [needs one](Self::needs_management).
-    pub management: Option<Management>,
+    pub management: Option<ClusterClient>,
     /// The scaled cluster, if the provider [reads its Nodes](Self::needs_workload).
-    pub workload: Option<Management>,
+    pub workload: Option<ClusterClient>,
+}
+
+/// A connection to a Kubernetes cluster.
+#[derive(Clone)]
+pub struct ClusterClient(pub kube::Client);
+
+impl fmt::Debug for ClusterClient {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("ClusterClient")
+    }
 }
 
 /// Why a provider could not be set up. It never quotes the cloud config, which holds secrets.

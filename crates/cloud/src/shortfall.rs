@@ -1,9 +1,11 @@
 //! The machines that a group's target size counts, and its cloud does not list.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use bellows_model::{Instance, InstanceState, Name};
+
+use crate::lock;
 
 /// Gives each such machine an id that lasts from one listing to the next, so that it can be timed.
 #[derive(Default)]
@@ -21,7 +23,7 @@ struct State {
 impl Shortfalls {
     /// The stand-ins for a listing that is `count` short. The oldest are taken to have arrived.
     pub fn stand_ins(&self, group: &str, count: usize, state: &InstanceState) -> Vec<Instance> {
-        let State { serial, by_group, .. } = &mut *self.lock();
+        let State { serial, by_group, .. } = &mut *lock(&self.0);
         let ids = by_group.entry(group.to_owned()).or_default();
         ids.drain(..ids.len().saturating_sub(count));
         while ids.len() < count {
@@ -33,7 +35,7 @@ impl Shortfalls {
 
     /// Forgets those of the ids that are stand-ins, and counts them. So each is cancelled once.
     pub fn take(&self, group: &str, released: &[Name]) -> usize {
-        let State { by_group, before_taking, .. } = &mut *self.lock();
+        let State { by_group, before_taking, .. } = &mut *lock(&self.0);
         let Some(ids) = by_group.get_mut(group) else { return 0 };
         before_taking.insert(group.to_owned(), ids.clone());
         let before = ids.len();
@@ -44,17 +46,13 @@ impl Shortfalls {
     /// Undoes the last [`Self::take`] of these ids, after a cancellation that certainly failed.
     /// Stand-ins that a listing has made up in their place are dropped.
     pub fn put_back(&self, group: &str, released: &[Name]) {
-        let State { by_group, before_taking, .. } = &mut *self.lock();
+        let State { by_group, before_taking, .. } = &mut *lock(&self.0);
         if let (Some(ids), Some(mut before)) =
             (by_group.get_mut(group), before_taking.remove(group))
         {
             before.retain(|id| released.contains(id) || ids.contains(id));
             *ids = before;
         }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

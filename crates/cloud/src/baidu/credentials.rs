@@ -1,14 +1,14 @@
 //! Keys that may be temporary, and are read anew for each request.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use secrecy::SecretString;
 
 use super::config;
 use super::signature::Keys;
-use crate::config_file;
 use crate::json::Fields;
+use crate::{config_file, lock};
 
 #[derive(Clone, Debug)]
 pub(super) struct Credentials {
@@ -50,7 +50,7 @@ impl Source {
             Self::Fixed(keys) => return Credentials { keys: keys.clone(), token: None },
             Self::File(path, last) => (path, last),
         };
-        let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = lock(last);
         let read = config_file::read(path)
             .and_then(|json| Credentials::from_fields(config::object(&json)?));
         match read {

@@ -6,6 +6,7 @@ use reqwest::StatusCode;
 use serde_json::Value;
 
 use crate::CloudError;
+use crate::error::{one_line, refused};
 use crate::json::Fields;
 
 /// Keeps a message fit for a log line or an event.
@@ -18,7 +19,7 @@ pub(super) fn in_transport(error: reqwest::Error, host: &str) -> CloudError {
     if is_untrusted {
         let mend = "check the Endpoint, or name its CA's certificate in SSL_CERT_FILE";
         let message = format!("cannot trust {host}: {causes}; {mend}");
-        CloudError::Refused { code: "BadCertificate".to_owned(), message }
+        refused("BadCertificate", message)
     } else if never_left {
         CloudError::NotSent(format!("cannot reach {host}: {causes}"))
     } else {
@@ -91,5 +92,5 @@ impl Rejection {
 
 pub(super) fn quotable(text: &str, secrets: &[&str]) -> String {
     let hidden = secrets.iter().fold(text.to_owned(), |text, it| text.replace(it, "[hidden]"));
-    hidden.chars().map(|it| if it.is_control() { ' ' } else { it }).take(LONGEST_QUOTE).collect()
+    one_line(&hidden, LONGEST_QUOTE)
 }

@@ -11,15 +11,16 @@ mod template;
 mod tests;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use bellows_model::{Blueprint, GroupSpec, Instance, InstanceState, Listing, Name};
 
 use super::{EXPOSED, GPU_LABEL, instance_id};
+use crate::error::refused;
 use crate::shortfall::Shortfalls;
-use crate::{CloudError, Provider};
+use crate::{CloudError, Provider, lock};
 use api::Api;
 use discovery::Discovery;
 use replies::{Member, Phase};
@@ -63,7 +64,7 @@ fn size(members: &[Member]) -> usize {
 
 impl Cce {
     fn memory<T>(&self, group: &str, access: impl FnOnce(&mut Memory) -> T) -> T {
-        let mut memories = self.memories.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut memories = lock(&self.memories);
         access(memories.entry(group.to_owned()).or_default())
     }
 
@@ -162,10 +163,10 @@ impl Provider for Cce {
         if count == 0 {
             return Ok(());
         }
-        let read = self.api.group(group).await.map_err(nothing_sent)?;
+        let read = self.api.group(group).await.map_err(CloudError::before_change)?;
         if let Some(reason) = read.pause {
             let message = format!("CCE has paused group {group}: {reason}");
-            return Err(CloudError::Refused { code: "GroupPaused".to_owned(), message });
+            return Err(refused("GroupPaused", message));
         }
         self.change(group, self.api.scale_up(group, read.replicas.saturating_add(count))).await
     }
@@ -187,13 +188,5 @@ impl Provider for Cce {
             return removed;
         }
         cancelled.and(removed).map_err(|it| CloudError::Doubtful(format!("not all went: {it}")))
-    }
-}
-
-/// A read that fails before a change leaves no doubt about the change.
-fn nothing_sent(error: CloudError) -> CloudError {
-    match error {
-        CloudError::Doubtful(reason) => CloudError::NotSent(reason),
-        certain => certain,
     }
 }

@@ -1,10 +1,9 @@
 //! Calls to the management cluster. Each has a deadline, and none is retried.
 
 use std::collections::HashMap;
-use std::error::Error;
+use std::env;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{env, fmt};
 
 use bellows_ingest::read_shallow;
 use http::header::CONTENT_TYPE;
@@ -14,8 +13,10 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
+use super::failure::{before_sending, cause, not_served, rejection};
 use super::objects::{items, text};
-use crate::{CloudError, SetupError};
+use crate::error::refused;
+use crate::{CloudError, ClusterClient, SetupError};
 
 const DEADLINE: Duration = Duration::from_secs(20);
 const PAGE_SIZE: u32 = 500;
@@ -23,16 +24,6 @@ const PAGE_SIZE: u32 = 500;
 const DISCOVERY_LIFE: Duration = Duration::from_secs(600);
 const USUAL_GROUP: &str = "cluster.x-k8s.io";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
-
-/// The connection to the cluster that holds Cluster API's objects.
-#[derive(Clone)]
-pub struct Management(pub kube::Client);
-
-impl fmt::Debug for Management {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Management")
-    }
-}
 
 /// One kind, in the version that is spoken.
 #[derive(Clone)]
@@ -53,7 +44,7 @@ pub(super) struct Api {
 }
 
 impl Api {
-    pub fn new(management: Management) -> Result<Self, SetupError> {
+    pub fn new(management: ClusterClient) -> Result<Self, SetupError> {
         let variable = |name: &str| match env::var(name).ok().filter(|it| !it.is_empty()) {
             Some(value) if escape(&value) != value => Err(SetupError::Flag(format!(
                 "${name} is {value:?}; use only letters, digits, dots and dashes"
@@ -122,7 +113,7 @@ impl Api {
 
     async fn discover(&self, path: &str) -> Result<Value, CloudError> {
         match self.call(Method::GET, path, None, "").await {
-            Err(error) if has_code(&error, "NotFound") => Err(not_served(path)),
+            Err(error) if error.has_code("NotFound") => Err(not_served(path)),
             outcome => outcome,
         }
     }
@@ -228,69 +219,6 @@ impl Resource {
         let Self { group, plural, .. } = self;
         format!("{{apiGroups: [{group}], resources: [{plural}{subresource}], verbs: [{verb}]}}")
     }
-}
-
-/// The error for a status which shows that the call was not carried out.
-fn rejection(status: u16, message: &str, rule: &str) -> Option<CloudError> {
-    let message = quotable(message);
-    Some(match status {
-        401 => refused(
-            "Unauthorized",
-            "the management cluster rejects the credentials; renew those in its kubeconfig",
-        ),
-        403 if !rule.is_empty() => refused("Forbidden", format!("{message}; grant {rule}")),
-        404 => refused("NotFound", message),
-        409 => refused("Conflict", message),
-        410 | 429 => CloudError::NotSent(format!("the management cluster is busy: {message}")),
-        408 | 499 => return None,
-        400..500 => refused(&format!("Http{status}"), message),
-        _ => return None,
-    })
-}
-
-/// The error for a failure which shows that the request never left.
-fn before_sending(error: &kube::Error) -> Option<CloudError> {
-    let cause = cause(error);
-    if cause.contains("certificate") || cause.contains("Certificate") {
-        let mend = "check the certificates in its kubeconfig";
-        return Some(refused("BadCertificate", format!("the management cluster: {cause}; {mend}")));
-    }
-    let is_unconnected = |link: &(dyn Error + 'static)| {
-        let io = link.downcast_ref::<std::io::Error>();
-        io.is_some_and(|it| it.kind() == std::io::ErrorKind::ConnectionRefused)
-    };
-    let is_unsent = chain(error).any(is_unconnected);
-    is_unsent.then(|| CloudError::NotSent(format!("cannot reach the management cluster: {cause}")))
-}
-
-fn chain(error: &kube::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
-    std::iter::successors(Some(error as &(dyn Error + 'static)), |&link| link.source())
-}
-
-fn cause(error: &kube::Error) -> String {
-    // A credential plugin's failure may quote its output.
-    if chain(error).any(|link| link.is::<kube::client::AuthError>()) {
-        return "the user in its kubeconfig yields no credentials".to_owned();
-    }
-    chain(error).last().map(|link| quotable(&link.to_string())).unwrap_or_default()
-}
-
-/// One line that fits a log or an event.
-pub(super) fn quotable(message: &str) -> String {
-    message.chars().map(|it| if it.is_control() { ' ' } else { it }).take(300).collect()
-}
-
-fn not_served(what: &str) -> CloudError {
-    let mend = "install its CRDs, or check --cloud-config, $CAPI_GROUP and $CAPI_VERSION";
-    refused("NotInstalled", format!("the management cluster does not serve {what}; {mend}"))
-}
-
-pub(super) fn refused(code: &str, message: impl Into<String>) -> CloudError {
-    CloudError::Refused { code: code.to_owned(), message: message.into() }
-}
-
-pub(super) fn has_code(error: &CloudError, wanted: &str) -> bool {
-    matches!(error, CloudError::Refused { code, .. } if code == wanted)
 }
 
 fn escape(text: &str) -> String {

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
 
-use super::api::{Api, refused};
+use super::api::Api;
 use super::filter::Selection;
 use super::objects::{GroupId, MACHINE, Member, SCALABLE, Scalable};
 use crate::CloudError;
+use crate::error::refused;
 
 /// The more groups there are, the longer they take to ask, and the dearer a reading is.
 const LIFE_PER_GROUP: Duration = Duration::from_millis(10);

@@ -8,11 +8,11 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use super::ClusterApi;
-use super::api::{has_code, refused};
 use super::census;
 use super::objects::{DELETE_MACHINE, GroupId, MACHINE, Member, OURS, Scalable};
 use super::removal::{Step, has_stale_mark, next_step};
 use crate::CloudError;
+use crate::error::refused;
 
 const TRIES: u32 = 6;
 /// Grows with each try.
@@ -41,7 +41,7 @@ impl ClusterApi {
         for tried in 0..TRIES {
             sleep(PAUSE * tried).await;
             match self.try_adding(id, count).await {
-                Err(error) if has_code(&error, "Conflict") => hindrance = error.to_string(),
+                Err(error) if error.has_code("Conflict") => hindrance = error.to_string(),
                 outcome => return outcome,
             }
         }
@@ -71,7 +71,7 @@ impl ClusterApi {
         let group = id.to_string();
         let cancelled = self.shortfalls.take(&group, chosen);
         let outcome = self.remove_or_unmark(id, chosen, cancelled).await;
-        if matches!(outcome, Err(CloudError::NotSent(_) | CloudError::Refused { .. })) {
+        if outcome.as_ref().is_err_and(CloudError::is_certain) {
             self.shortfalls.put_back(&group, chosen);
         }
         outcome
@@ -88,12 +88,12 @@ impl ClusterApi {
         for tried in 0..TRIES {
             sleep(PAUSE * tried).await;
             outcome = self.try_removing(id, chosen, cancelled, &mut progress).await;
-            if !outcome.as_ref().is_err_and(|error| has_code(error, "Conflict")) {
+            if !outcome.as_ref().is_err_and(|error| error.has_code("Conflict")) {
                 break;
             }
         }
         let error = match outcome {
-            Err(error) if has_code(&error, "Conflict") => CloudError::NotSent(error.to_string()),
+            Err(error) if error.has_code("Conflict") => CloudError::NotSent(error.to_string()),
             Ok(()) | Err(CloudError::Doubtful(_)) => return outcome,
             Err(error) => error,
         };
@@ -165,7 +165,7 @@ impl ClusterApi {
         let resource = self.api.resource(MACHINE).await?;
         let changed = || refused("Conflict", format!("Machine {} has changed", member.name()));
         let mut machine = match self.api.get(&resource, &id.namespace, member.name()).await {
-            Err(error) if has_code(&error, "NotFound") => {
+            Err(error) if error.has_code("NotFound") => {
                 return if on { Err(changed()) } else { Ok(()) };
             }
             outcome => outcome?,

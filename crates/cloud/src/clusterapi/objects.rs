@@ -6,8 +6,9 @@ use bellows_model::{Instance, InstanceState};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::api::{quotable, refused};
+use super::failure::quotable;
 use crate::CloudError;
+use crate::error::refused;
 
 pub(super) const DEPLOYMENT: &str = "MachineDeployment";
 pub(super) const SET: &str = "MachineSet";

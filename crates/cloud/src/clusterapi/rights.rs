@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use http::Method;
 use serde_json::json;
 
-use super::api::{Api, Resource, refused};
+use super::api::{Api, Resource};
 use super::objects::{GroupId, MACHINE};
 use crate::CloudError;
+use crate::error::refused;
 
 const REVIEWS: &str = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
 

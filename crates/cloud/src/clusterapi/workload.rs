@@ -8,9 +8,9 @@ use bellows_model::keys;
 use k8s_openapi::api::core::v1::Node;
 use tokio::time::timeout;
 
-use super::api::{Management, refused};
 use super::objects::{Member, Scalable};
-use crate::CloudError;
+use crate::error::refused;
+use crate::{CloudError, ClusterClient};
 
 const DEADLINE: Duration = Duration::from_secs(20);
 const MEND: &str = "choose the scaled one with \
@@ -51,7 +51,7 @@ fn cluster_of(group: &Scalable) -> String {
 pub(super) struct Nodes(kube::Api<Node>);
 
 impl Nodes {
-    pub fn new(workload: Management) -> Self {
+    pub fn new(workload: ClusterClient) -> Self {
         Self(kube::Api::all(workload.0))
     }
 

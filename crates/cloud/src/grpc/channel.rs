@@ -9,8 +9,9 @@ use tokio::time::timeout;
 
 use super::config::Config;
 use super::dial::dial;
-use super::status::{outcome, refused};
+use super::status::outcome;
 use crate::CloudError;
+use crate::error::refused;
 
 pub(super) const SERVICE: &str = "clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider";
 const LARGEST_REPLY: usize = 64 << 20;

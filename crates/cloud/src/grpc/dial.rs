@@ -15,8 +15,8 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
 use super::config::{Config, TlsFiles};
-use super::status::refused;
 use crate::CloudError;
+use crate::error::refused;
 
 const WINDOW: u32 = 4 << 20;
 

@@ -8,8 +8,9 @@ use futures::{StreamExt, stream};
 use tracing::warn;
 
 use super::channel::{Channel, SERVICE};
-use super::status::{UNIMPLEMENTED, optional, refused};
+use super::status::{UNIMPLEMENTED, optional};
 use super::{options, wire};
+use crate::error::refused;
 use crate::{CloudError, Setup};
 
 const OPTIONS_AT_ONCE: usize = 16;

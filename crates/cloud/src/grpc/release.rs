@@ -1,6 +1,5 @@
 //! Deletes chosen machines, and cancels those that never came.
 
-use std::sync::PoisonError;
 use std::time::Instant;
 
 use bellows_model::{Instance, InstanceState, Name, without_scheme};
@@ -8,14 +7,14 @@ use bellows_model::{Instance, InstanceState, Name, without_scheme};
 use super::nodes::Directory;
 use super::requests::Change;
 use super::roll::{Memory, Roll, Verdict};
-use super::status::refused;
-use super::{Grpc, unsent, wire};
-use crate::CloudError;
+use super::{Grpc, wire};
+use crate::error::refused;
+use crate::{CloudError, lock};
 
 impl Grpc {
     /// Both calls lower the target, so each is judged by a fresh reading.
     pub(super) async fn remove(&self, group: &str, ids: &[Name]) -> Result<(), CloudError> {
-        let roll = self.read(group, Instant::now()).await.map_err(unsent)?;
+        let roll = self.read(group, Instant::now()).await.map_err(CloudError::before_change)?;
         let mut doomed = Vec::new();
         for id in ids {
             match self.recall(group, |memory| memory.judge(id, &roll, Instant::now())) {
@@ -43,7 +42,8 @@ impl Grpc {
             return Ok(0);
         }
         // If the shortfall is a flaw of the listing, a lower target makes the cloud pick victims.
-        if let Some(node) = self.unlisted_node(group, roll).await.map_err(unsent)? {
+        let unlisted = self.unlisted_node(group, roll).await;
+        if let Some(node) = unlisted.map_err(CloudError::before_change)? {
             let why = format!("the target size stays while node {node} is not listed");
             return Err(CloudError::NotSent(why));
         }
@@ -54,7 +54,7 @@ impl Grpc {
         let request = wire::Resize { delta: fall(count), id: group.to_owned() };
         let change = Change { from: roll.target, delta: request.delta, doomed: &[] };
         let result = self.change(group, change, "NodeGroupDecreaseTargetSize", &request).await;
-        if matches!(result, Err(CloudError::Refused { .. } | CloudError::NotSent(_))) {
+        if result.as_ref().is_err_and(CloudError::is_certain) {
             self.shortfalls.put_back(group, ids);
         }
         result.map(|()| count)
@@ -84,7 +84,7 @@ impl Grpc {
     }
 
     fn seen_in_any_group(&self) -> Vec<Name> {
-        let memories = self.memories.lock().unwrap_or_else(PoisonError::into_inner);
+        let memories = lock(&self.memories);
         memories.values().flat_map(Memory::seen).cloned().collect()
     }
 

@@ -6,8 +6,9 @@ use std::time::Instant;
 use bellows_model::{Instance, InstanceState, Name};
 
 use super::requests::{Effect, LINGERS, Requests};
-use super::status::one_line;
+use super::status::LONGEST_MESSAGE;
 use super::wire;
+use crate::error::one_line;
 
 /// AWS lists a made-up instance for each one that is wanted and does not exist yet.
 const PLACEHOLDER: &str = "/i-placeholder-";
@@ -49,7 +50,7 @@ fn instance(listed: wire::Instance) -> Option<Instance> {
         (DELETING, _) => InstanceState::Deleting,
         (_, Some(wire::InstanceError { code, message })) => {
             let words = if message.is_empty() { code } else { format!("{code}: {message}") };
-            InstanceState::Failed(one_line(&words).into())
+            InstanceState::Failed(one_line(&words, LONGEST_MESSAGE).into())
         }
         (state, None) if state == CREATING || is_placeholder => InstanceState::Creating,
         _ => InstanceState::Running,

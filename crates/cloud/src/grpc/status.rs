@@ -4,10 +4,11 @@ use http::HeaderMap;
 use percent_encoding::percent_decode;
 
 use crate::CloudError;
+use crate::error::{one_line, refused};
 
 pub(super) const UNIMPLEMENTED: &str = "UNIMPLEMENTED";
 const EXHAUSTED: &str = "RESOURCE_EXHAUSTED";
-const LONGEST_MESSAGE: usize = 500;
+pub(super) const LONGEST_MESSAGE: usize = 500;
 const CODES: [&str; 17] = [
     "OK",
     "CANCELLED",
@@ -33,7 +34,7 @@ pub(super) fn outcome(method: &str, headers: &HeaderMap) -> Option<Result<(), Cl
     let number = headers.get("grpc-status")?.to_str().ok().and_then(|it| it.parse::<usize>().ok());
     let code = number.and_then(|number| CODES.get(number)).copied().unwrap_or("UNKNOWN");
     let words = headers.get("grpc-message").map_or(&[][..], |it| it.as_bytes());
-    let words = one_line(&percent_decode(words).decode_utf8_lossy());
+    let words = one_line(&percent_decode(words).decode_utf8_lossy(), LONGEST_MESSAGE);
     let message = format!("{method}: {words}");
     Some(Err(match code {
         "OK" => return Some(Ok(())),
@@ -75,18 +76,9 @@ fn is_optional(method: &str) -> bool {
 /// `None` if the server does not have the call.
 pub(super) fn optional<T>(result: Result<T, CloudError>) -> Result<Option<T>, CloudError> {
     match result {
-        Err(CloudError::Refused { code, .. }) if code == UNIMPLEMENTED => Ok(None),
+        Err(error) if error.has_code(UNIMPLEMENTED) => Ok(None),
         other => other.map(Some),
     }
-}
-
-pub(super) fn refused(code: &str, message: String) -> CloudError {
-    CloudError::Refused { code: code.to_owned(), message }
-}
-
-/// A server's words, fit for a log line or an event.
-pub(super) fn one_line(text: &str) -> String {
-    text.chars().take(LONGEST_MESSAGE).map(|it| if it.is_control() { ' ' } else { it }).collect()
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ use crate::CloudError;
 use crate::baidu::client::Client;
 use crate::baidu::config::object;
 use crate::baidu::unusable;
+use crate::error::refused;
 use crate::json::Fields;
 
 const INSTANCES_PER_PAGE: u32 = 1000;
@@ -37,7 +38,7 @@ impl Api {
     fn path(&self, group: &str, call: &str) -> Result<String, CloudError> {
         if !is_identifier(group) {
             let message = format!("{group:?} is not the id of an instance group");
-            return Err(CloudError::Refused { code: "InvalidGroupID".to_owned(), message });
+            return Err(refused("InvalidGroupID", message));
         }
         Ok(format!("/cluster/{}/instancegroup/{group}{call}", self.cluster))
     }

@@ -3,14 +3,14 @@
 use bellows_model::{Instance, Name};
 
 use super::replies::{Member, Phase};
-use super::{Cce, Census, nothing_sent, size};
+use super::{Cce, Census, size};
 use crate::CloudError;
 
 impl Cce {
     /// Lowers the target by machines that were never made. CCE picks victims of its own if the
     /// target falls below the machines that it has, so no task may be making any.
     pub(super) async fn cancel(&self, group: &str, stand_ins: &[Name]) -> Result<(), CloudError> {
-        if self.api.tasks(group).await.map_err(nothing_sent)?.is_busy {
+        if self.api.tasks(group).await.map_err(CloudError::before_change)?.is_busy {
             return Err(CloudError::NotSent(format!(
                 "a task of CCE is still at work on group {group}, so its target stays for now"
             )));
@@ -22,7 +22,7 @@ impl Cce {
         }
         let target = census.target_less(cancelled);
         let result = self.change(group, self.api.set_target(group, target)).await;
-        if certainly_failed(&result) {
+        if result.as_ref().is_err_and(CloudError::is_certain) {
             self.shortfalls.put_back(group, stand_ins);
         } else {
             self.warn_of_displaced(group, &census.members, target).await;
@@ -54,7 +54,7 @@ impl Cce {
     /// Each scale-down lowers the target, so none is sent while an earlier one may be at work.
     pub(super) async fn remove(&self, group: &str, ids: &[Name]) -> Result<(), CloudError> {
         // Tasks are read first, so that the census shows the work of any that has ended.
-        let is_busy = self.api.tasks(group).await.map_err(nothing_sent)?.is_busy;
+        let is_busy = self.api.tasks(group).await.map_err(CloudError::before_change)?.is_busy;
         let census = self.fresh_census(group).await?;
         let chosen = choose(group, ids, &census)?;
         let was_asked = self.memory(group, |it| {
@@ -83,15 +83,15 @@ impl Cce {
             let call = self.api.delete_down_to(group, target, &cce_ids, self.releases_disks);
             self.change(group, call).await
         };
-        if certainly_failed(&result) && !was_asked {
+        if result.as_ref().is_err_and(CloudError::is_certain) && !was_asked {
             self.memory(group, |it| it.asked.retain(|id| !cce_ids.contains(&id.as_str())));
         }
         result
     }
 
     async fn fresh_census(&self, group: &str) -> Result<Census, CloudError> {
-        let members = self.api.members(group).await.map_err(nothing_sent)?;
-        self.census(group, members).await.map_err(nothing_sent)
+        let members = self.api.members(group).await.map_err(CloudError::before_change)?;
+        self.census(group, members).await.map_err(CloudError::before_change)
     }
 }
 
@@ -99,10 +99,6 @@ impl Census {
     fn target_less(&self, count: usize) -> u32 {
         self.target.saturating_sub(u32::try_from(count).unwrap_or(u32::MAX))
     }
-}
-
-fn certainly_failed(result: &Result<(), CloudError>) -> bool {
-    matches!(result, Err(CloudError::NotSent(_) | CloudError::Refused { .. }))
 }
 
 /// The members with these ids that are not being deleted yet.
