@@ -1,12 +1,14 @@
 //! Removes what Bellows leaves in a cluster, so that Cluster Autoscaler can take over.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use bellows_engine::NodeEdit;
+use bellows_model::Key;
 use bellows_model::keys::{COMMITTED, HINT, WAS_CORDONED};
-use bellows_model::{Key, Time};
 use futures::{StreamExt, TryStreamExt, stream};
-use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use k8s_openapi::api::coordination::v1::Lease;
+use serde::de::IgnoredAny;
 use tokio::time::{Instant, sleep};
 
 use crate::api::{Api, ApiError, Resource, parse};
@@ -20,6 +22,9 @@ use crate::{Connection, Error, lease};
 /// Longer than the usual time between two renewals.
 const RENEWAL_WAIT: Duration = Duration::from_secs(3);
 const PODS_AT_ONCE: usize = 16;
+/// Where Cluster Autoscaler keeps its Lease by default.
+const USUAL_NAMESPACE: &str = "kube-system";
+const USUAL_LEASE: &str = "cluster-autoscaler";
 
 /// Lifts taints, withdraws hints and deletes stored state. Returns lines that say what was done.
 pub async fn cleanup(
@@ -30,26 +35,26 @@ pub async fn cleanup(
     patience: Duration,
 ) -> Result<Vec<String>, Error> {
     let api = Api::connect(connection).await?;
-    let lease = Key::new(namespace, lease_name);
-    let leader = holder_after_bellows(&api, &lease, patience)
-        .await
-        .map_err(|error| Error::failed(format!("cannot read Lease {lease}: {error}")))?;
+    let holders = holders(&api, Key::new(namespace, lease_name), patience).await?;
     let mut cleanup = Cleanup { api, done: Vec::new() };
-    match &leader {
-        Some(holder) if lease::is_bellows(holder) => {
+    for (lease, holder) in &holders {
+        let is_bellows = lease::is_bellows(holder);
+        if is_bellows && *lease.namespace == *namespace {
             return Err(Error::failed(format!(
                 "Bellows is still running: {holder} holds Lease {lease}; stop it first, and if \
                  it was killed, wait for the Lease to expire"
             )));
         }
-        Some(holder) => cleanup.done.push(format!(
-            "left all taints alone: {holder} holds Lease {lease}, and they may be its own"
-        )),
-        None => {}
+        let what = if is_bellows { "taints and hints" } else { "taints" };
+        cleanup.done.push(format!(
+            "left all {what} alone: {holder} holds Lease {lease}, and they may be its own"
+        ));
     }
     let steps = async {
-        cleanup.nodes(leader.is_none()).await?;
-        cleanup.pods().await.map_err(|error| format!("cannot withdraw hints: {error}"))?;
+        if !holders.iter().any(|(_, holder)| lease::is_bellows(holder)) {
+            cleanup.nodes(holders.is_empty()).await?;
+            cleanup.pods().await.map_err(|error| format!("cannot withdraw hints: {error}"))?;
+        }
         cleanup.pauses(namespace).await.map_err(|error| format!("cannot lift pauses: {error}"))?;
         cleanup.state(Key::new(namespace, status_name)).await
     };
@@ -60,6 +65,24 @@ pub async fn cleanup(
             Err(Error::failed(format!("{problem}; it is safe to run the cleanup again{done}")))
         }
     }
+}
+
+/// Who holds our Lease, and those that another autoscaler would. Taints belong to no namespace.
+async fn holders(api: &Api, own: Key, patience: Duration) -> Result<Vec<(Key, String)>, Error> {
+    let failed = |key: &Key, error| Error::failed(format!("cannot read Lease {key}: {error}"));
+    let holder = holder_after_bellows(api, &own, patience).await.map_err(|it| failed(&own, it))?;
+    let mut found = Vec::from_iter(holder.map(|holder| (own.clone(), holder)));
+    let others = BTreeSet::from([&*own.namespace, USUAL_NAMESPACE]);
+    for key in others.into_iter().map(|it| Key::new(it, USUAL_LEASE)).filter(|key| *key != own) {
+        match live_holder(api, &key).await {
+            Ok(holder) => found.extend(holder.map(|holder| (key, holder))),
+            Err(error) if error.is_forbidden() => {
+                tracing::warn!("cannot tell whether an autoscaler holds Lease {key}: {error}");
+            }
+            Err(error) => return Err(failed(&key, error)),
+        }
+    }
+    Ok(found)
 }
 
 /// Waits while a Bellows holds the Lease. A standby that is ending too may take it for a moment,
@@ -85,7 +108,7 @@ async fn live_holder(api: &Api, key: &Key) -> Result<Option<String>, ApiError> {
     let path = Resource::LEASES.object(key);
     let spec = |lease: Option<Lease>| lease.and_then(|lease| lease.spec).unwrap_or_default();
     let mut latest = spec(api.find(&path).await?);
-    if lease::holder(&latest).is_some() && looks_expired(&latest, wall_time()) {
+    if lease::holder(&latest).is_some() && lease::looks_expired(&latest, wall_time()) {
         // Our clock may be ahead of the holder's, so see whether it still renews.
         sleep(RENEWAL_WAIT).await;
         let earlier = std::mem::replace(&mut latest, spec(api.find(&path).await?));
@@ -94,11 +117,6 @@ async fn live_holder(api: &Api, key: &Key) -> Result<Option<String>, ApiError> {
         }
     }
     Ok(lease::holder(&latest).map(String::from))
-}
-
-fn looks_expired(spec: &LeaseSpec, now: Time) -> bool {
-    let renewed = spec.renew_time.as_ref().map(|time| Time::from_millis(time.0.as_millisecond()));
-    renewed.is_none_or(|renewed| renewed + lease::duration(spec) <= now)
 }
 
 struct Cleanup {
@@ -165,11 +183,8 @@ impl Cleanup {
 
     /// Found by a list, since the autoscaler's own role may not get it by name.
     async fn pauses(&mut self, namespace: &str) -> Result<(), ApiError> {
-        let query =
-            Resource::CONFIG_MAPS.select(namespace, &format!("metadata.name={PAUSE_CONFIG_MAP}"));
-        let text = self.api.page(&query, "", &mut <_>::default()).await?;
-        if text.parse()?.items().next().is_some() {
-            let key = Key::new(namespace, PAUSE_CONFIG_MAP);
+        let key = Key::new(namespace, PAUSE_CONFIG_MAP);
+        if self.api.find_listed::<IgnoredAny>(Resource::CONFIG_MAPS, &key).await?.is_some() {
             self.api.delete(&Resource::CONFIG_MAPS.object(&key), None).await?;
             self.done.push(format!("lifted all pauses by deleting ConfigMap {key}"));
         }

@@ -21,6 +21,7 @@ mod cleanup;
 mod clock;
 mod driver;
 mod inbox;
+mod kept;
 mod lease;
 mod options;
 mod pauses;
@@ -33,6 +34,7 @@ mod shared;
 mod store;
 mod survey;
 mod watch;
+mod whereabouts;
 mod window;
 
 #[cfg(test)]
@@ -41,11 +43,13 @@ mod server_tests;
 pub use api::client;
 pub use bellows_model::Error;
 pub use cleanup::cleanup;
+pub use kept::Kept;
 pub use options::{Connection, Controllers, Election, Options};
 pub use pauses::{pause, resume};
 pub use report::{Decision, GroupRecord, Publication, REPORT_KEY};
 pub use run::run;
-pub use survey::{Extras, Gaps, Kept, Survey, Take, kind_name};
+pub use survey::{Extras, Gaps, Survey, Take, kind_name};
+pub use whereabouts::{homes, is_home};
 pub use window::Window;
 
 use std::fmt::Display;

@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use bellows_api::{Identity, apps, autoscaler, osgym};
-use bellows_engine::Pause;
 use bellows_model::{Human, Key, Kind, Time};
-use bellows_nodes::Priorities;
 use k8s_openapi::api::core::v1::ConfigMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -13,9 +11,9 @@ use serde_json::Value;
 
 use crate::api::{Api, ApiError, Resource, UNFINISHED, parse};
 use crate::clock::wall_time;
-use crate::pauses::{self, PAUSE_CONFIG_MAP};
-use crate::priorities::{self, PRIORITY_CONFIG_MAP};
-use crate::report::Publication;
+use crate::pauses::PAUSE_CONFIG_MAP;
+use crate::priorities::PRIORITY_CONFIG_MAP;
+use crate::report::REPORT_KEY;
 use crate::store::last_updated;
 use crate::watch::KINDS;
 use crate::{Connection, Error};
@@ -138,14 +136,12 @@ impl Survey {
 
     /// The autoscaler's own role may list ConfigMaps that it may not get.
     async fn config_map(&self, key: &Key) -> Result<Option<ConfigMap>, ApiError> {
-        let refusal = match self.api.find(&Resource::CONFIG_MAPS.object(key)).await {
-            Err(error) if error.is_forbidden() => error,
-            outcome => return outcome,
-        };
-        let by_name = format!("metadata.name={}", key.name);
-        let query = Resource::CONFIG_MAPS.select(&key.namespace, &by_name);
-        let text = self.api.page(&query, "", &mut <_>::default()).await.map_err(|_| refusal)?;
-        text.parse()?.items().next().map(|json| parse(json.as_bytes())).transpose()
+        match self.api.find(&Resource::CONFIG_MAPS.object(key)).await {
+            Err(refusal) if refusal.is_forbidden() => {
+                self.api.find_listed(Resource::CONFIG_MAPS, key).await.map_err(|_| refusal)
+            }
+            outcome => outcome,
+        }
     }
 
     /// The outer error is that of `take`, and the inner one the server's.
@@ -230,46 +226,11 @@ fn with_type(json: &str, api_version: &str, kind: &str) -> Result<String, ApiErr
 }
 
 fn staleness(map: &ConfigMap, now: Time) -> Option<String> {
-    map.binary_data.as_ref()?.get(crate::report::REPORT_KEY)?;
+    map.binary_data.as_ref()?.get(REPORT_KEY)?;
     let age = now.to_the_second().since(last_updated(map)?.to_the_second());
     (age > STALE_AFTER).then(|| {
         format!("the controller last reported {} ago, so its groups may be out of date", Human(age))
     })
-}
-
-/// What one of the controller's ConfigMaps says, or why it cannot be read.
-#[derive(Debug)]
-pub enum Kept {
-    /// The status ConfigMap.
-    Publication(Result<Publication, String>),
-    /// The pause ConfigMap.
-    Pauses(Result<Vec<Pause>, String>),
-    /// The priority ConfigMap.
-    Priorities(Result<Priorities, String>),
-}
-
-impl Kept {
-    /// `None` for any other object.
-    pub fn read(object: &Value) -> Option<Self> {
-        if object["kind"] != "ConfigMap" {
-            return None;
-        }
-        let text = |field: &str| object["metadata"][field].as_str().unwrap_or_default();
-        let key = Key::new(text("namespace"), text("name"));
-        let named = |problem| format!("ConfigMap {key}: {problem}");
-        let map = ConfigMap::deserialize(object).map_err(|error| named(error.to_string()));
-        Some(match &*key.name {
-            PAUSE_CONFIG_MAP => Self::Pauses(map.and_then(|map| pauses::read(&key, &map))),
-            PRIORITY_CONFIG_MAP => {
-                Self::Priorities(map.and_then(|map| priorities::read(&key, &map)))
-            }
-            _ => {
-                object["binaryData"].get(crate::report::REPORT_KEY)?;
-                let found = map.map(|map| Publication::in_map(&map)).transpose()?;
-                Self::Publication(found.and_then(|read| read.map_err(named)))
-            }
-        })
-    }
 }
 
 #[cfg(test)]
@@ -291,7 +252,7 @@ mod tests {
         let written = "1970-01-01 00:00:05.12 +0000 UTC";
         let map = serde_json::from_value(json!({
             "metadata": {"annotations": {"cluster-autoscaler.kubernetes.io/last-updated": written}},
-            "binaryData": {crate::report::REPORT_KEY: ""},
+            "binaryData": {REPORT_KEY: ""},
         }));
         let at = |seconds| staleness(map.as_ref().unwrap(), Time::from_seconds(seconds));
         assert_eq!(at(60), None);

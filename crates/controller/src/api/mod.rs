@@ -1,5 +1,6 @@
 //! Calls to the API server: each has a deadline, none is retried, and writes pass the fence.
 
+mod backoff;
 mod bucket;
 mod connect;
 mod error;
@@ -7,12 +8,12 @@ mod fence;
 mod meta;
 mod pages;
 mod resource;
+mod stored;
 mod version;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use backon::{BackoffBuilder, ExponentialBuilder};
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{Method, Request};
 use http_body_util::BodyExt;
@@ -22,6 +23,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::time::timeout;
 
+pub use self::backoff::Backoff;
 pub use self::bucket::Bucket;
 use self::bucket::RateLimit;
 pub use self::error::{ApiError, Complaint};
@@ -29,6 +31,7 @@ pub use self::fence::{Deadline, Fence};
 pub use self::meta::{Fields, Meta};
 pub use self::pages::{ListMeta, PageSize};
 pub use self::resource::{Query, Resource, Resources, UNFINISHED, encode};
+pub use self::stored::{INSTALL_CRDS, Stored};
 pub use self::version::ServerVersion;
 use crate::{Connection, Error};
 
@@ -227,24 +230,4 @@ impl Api {
 
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, ApiError> {
     serde_json::from_slice(json).map_err(ApiError::malformed)
-}
-
-/// Growing waits between the tries of something that is never given up.
-pub struct Backoff(backon::ExponentialBackoff);
-
-impl Backoff {
-    const LONGEST: Duration = Duration::from_secs(5);
-
-    pub fn new() -> Self {
-        let waits = ExponentialBuilder::new()
-            .with_min_delay(Duration::from_millis(200))
-            .with_max_delay(Self::LONGEST)
-            .with_jitter()
-            .without_max_times();
-        Self(waits.build())
-    }
-
-    pub async fn wait(&mut self) {
-        tokio::time::sleep(self.0.next().unwrap_or(Self::LONGEST)).await;
-    }
 }

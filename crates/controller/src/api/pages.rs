@@ -3,12 +3,14 @@
 use std::string::FromUtf8Error;
 use std::time::Duration;
 
+use bellows_model::Key;
 use http::Method;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use tokio::time::timeout;
 
-use super::{Api, ApiError, NOTHING, Query, encode, parse};
+use super::{Api, ApiError, NOTHING, Query, Resource, encode, parse};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 /// A page of pods is a megabyte or two. One of the largest objects would be 375.
@@ -42,6 +44,16 @@ impl Api {
                 None => *size /= 5,
             }
         }
+    }
+
+    /// Reads one object by a list, for a role that may list it and not get it.
+    pub async fn find_listed<T: DeserializeOwned>(
+        &self,
+        resource: Resource,
+        key: &Key,
+    ) -> Result<Option<T>, ApiError> {
+        let text = self.page(&resource.only(key), "", &mut PageSize::default()).await?;
+        text.parse()?.items().next().map(|json| parse(json.as_bytes())).transpose()
     }
 
     /// Shows every object of a list to `visit`, as JSON.

@@ -131,6 +131,11 @@ impl Resource {
     pub fn select(self, namespace: &str, fields: &str) -> Query {
         Query(format!("{}?fieldSelector={}", self.collection(namespace), encode(fields)))
     }
+
+    /// The one object with this key, as a set.
+    pub fn only(self, key: &Key) -> Query {
+        self.select(&key.namespace, &format!("metadata.name={}", key.name))
+    }
 }
 
 impl fmt::Display for Resource {

@@ -5,17 +5,9 @@ use bellows_apps::keys;
 use bellows_apps::operator::{Call, FIELD_MANAGER, Failure, Job, Kind, Target};
 use bellows_model::Key;
 use http::Method;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::api::{Api, ApiError, Resource};
-
-#[derive(Deserialize)]
-struct Reply {
-    metadata: Metadata,
-    #[serde(default)]
-    status: Value,
-}
+use crate::api::{Api, ApiError, INSTALL_CRDS, Resource, Stored};
 
 fn path(kind: Kind, key: &Key) -> String {
     Resource::custom(kind.identity()).object(key)
@@ -25,7 +17,7 @@ fn path(kind: Kind, key: &Key) -> String {
 pub async fn perform(api: &Api, job: &Job) -> Result<Option<String>, Failure> {
     let Target { kind, key } = &job.target;
     let at = path(*kind, key);
-    let reply: Result<Reply, ApiError> = match &job.call {
+    let reply: Result<Stored, ApiError> = match &job.call {
         Call::Apply(object) => {
             if job.version.is_none() {
                 check_absent(api, &job.target, object).await?;
@@ -40,7 +32,7 @@ pub async fn perform(api: &Api, job: &Job) -> Result<Option<String>, Failure> {
         Call::Delete(uid) => {
             let options = json!({"preconditions": {"uid": uid}, "propagationPolicy": "Background"});
             return match api.write(Method::DELETE, &at, &options).await {
-                Err(error) if !error.says_missing(&key.name) => Err(sort(error)),
+                Err(error) if !error.says_missing(&key.name) => Err(failure_of(error)),
                 _ => Ok(None),
             };
         }
@@ -53,19 +45,18 @@ pub async fn perform(api: &Api, job: &Job) -> Result<Option<String>, Failure> {
             api.exchange(Method::PATCH, &at, patch).await
         }
     };
-    reply.map(|reply| Some(reply.metadata.resource_version)).map_err(sort)
+    reply.map(|reply| Some(reply.metadata.resource_version)).map_err(failure_of)
 }
 
 async fn set_status(api: &Api, at: &str, object: &Value) -> Result<Option<String>, Failure> {
-    let stored: Reply =
-        api.exchange(Method::PUT, &format!("{at}/status"), object).await.map_err(sort)?;
+    let stored: Stored =
+        api.exchange(Method::PUT, &format!("{at}/status"), object).await.map_err(failure_of)?;
     // BlueKing's CRD has the same name, and would drop the app's copies of plans and templates.
     let mut fields = object["status"].as_object().into_iter().flatten();
     if fields.all(|(name, _)| stored.status.get(name).is_some()) {
         return Ok(Some(stored.metadata.resource_version));
     }
-    let mend = "install the CRDs that `bellows crds` prints";
-    Err(Failure::Refused(format!("the API server dropped a part of the status; {mend}")))
+    Err(Failure::Refused(format!("the API server dropped a part of the status; {INSTALL_CRDS}")))
 }
 
 /// The watches show only objects with an app's label, and an apply would take any other over.
@@ -91,13 +82,10 @@ async fn check_absent(
 }
 
 async fn find(api: &Api, kind: Kind, key: &Key) -> Result<Option<Metadata>, Failure> {
-    match api.get::<Reply>(&path(kind, key)).await {
-        Err(error) if error.says_missing(&key.name) => Ok(None),
-        read => read.map(|object| Some(object.metadata)).map_err(sort),
-    }
+    api.metadata(Resource::custom(kind.identity()), key).await.map_err(failure_of)
 }
 
-fn sort(error: ApiError) -> Failure {
+fn failure_of(error: ApiError) -> Failure {
     // An apply whose fields do not fit the schema gets a 500, though nothing was written.
     let is_misshapen = error.to_string().contains("failed to create typed patch object");
     if error.is_conflict() || error.is_not_found() {

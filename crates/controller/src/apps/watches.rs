@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 
 use super::World;
 use crate::api::{Api, Resource};
-use crate::watch::{Keeper, View, follow_objects, follow_once_open};
+use crate::watch::{Keeper, View, follow_objects, follow_once_live, follow_once_open, open_gate};
 
 /// How well each kind is seen.
 pub(super) struct Views {
@@ -30,12 +30,8 @@ pub(super) fn start_watches(world: &Arc<World>, api: &Api, tasks: &mut JoinSet<(
     tasks.spawn(follow_objects(api.clone(), apps.clone(), keeper(Kind::App)));
     // A cluster without the CRDs is asked about one of them only.
     let catalog = [Kind::Plan, Kind::Template, Kind::AddOnService].map(|kind| {
-        let (view, mut sight) = (view(kind), apps.subscribe());
-        let watch = follow_objects(api.clone(), view.clone(), keeper(kind));
-        tasks.spawn(async move {
-            let _ = sight.wait_for(|sight| *sight == Sight::Live).await;
-            watch.await;
-        });
+        let view = view(kind);
+        tasks.spawn(follow_once_live(api.clone(), view.clone(), keeper(kind), apps.clone()));
         view
     });
     let mut once_needed = |kind| {
@@ -87,7 +83,7 @@ impl Keeper for Objects {
         let identity = read_metadata(json).map_err(|error| error.to_string())?;
         let object = serde_json::from_str(json).map_err(|error| error.to_string())?;
         if matches!(self.kind, Kind::App | Kind::AddOnService) {
-            self.world.is_needed.send_if_modified(|is_needed| !std::mem::replace(is_needed, true));
+            open_gate(&self.world.is_needed);
         }
         self.world.change(|operator| operator.apply(self.kind, &object))?;
         Ok(identity)

@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use http::Method;
 use serde_json::{Value, json};
 
-use crate::api::{Api, ApiError, CONFLICT_TRIES, Resource};
+use crate::api::{Api, ApiError, CONFLICT_TRIES, INSTALL_CRDS, Resource};
 
 const RESOURCE: Resource = Resource::custom(SANDBOXES);
 const READS_AT_ONCE: usize = 16;
@@ -57,8 +57,9 @@ async fn swap(api: &Api, key: &Key, mut read: Option<Value>, at: Time) -> Result
         match api.exchange(Method::PUT, &path, &marked(&sandbox, at)).await {
             Ok(stored) if is_marked(&stored) => break,
             Ok(_) => {
-                let mend = "install the CRDs that `bellows crds` prints";
-                return Err(Loss::Failed(format!("status.drainedAt of {key} was dropped; {mend}")));
+                return Err(Loss::Failed(format!(
+                    "status.drainedAt of {key} was dropped; {INSTALL_CRDS}"
+                )));
             }
             Err(error)
                 if (error.is_conflict() || error.is_not_found()) && tries.next().is_some() =>

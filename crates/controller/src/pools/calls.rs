@@ -4,24 +4,16 @@ use bellows_api::Metadata;
 use bellows_model::{Key, Name};
 use bellows_pools::{Failure, Job, Kind, Step, Version};
 use http::Method;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::checks::Checks;
 use super::{identity, involved, resource};
-use crate::api::{Api, ApiError};
+use crate::api::{Api, ApiError, INSTALL_CRDS, Stored};
 use crate::report::{Entry, Journal};
 
 /// A sandbox's pod is only ever deleted to be thrown away.
 const POD_GRACE_SECONDS: u32 = 1;
-
-#[derive(Deserialize)]
-struct Reply {
-    metadata: Metadata,
-    #[serde(default)]
-    status: Value,
-}
 
 /// Returns the step that failed, and how.
 pub async fn perform(
@@ -79,7 +71,7 @@ impl Calls<'_> {
                 self.api
                     .write(Method::PATCH, &self.path(at.kind, &at.name), &patch)
                     .await
-                    .map_err(sort)
+                    .map_err(failure_of)
             }
             Step::Delete(at) => {
                 let preconditions = json!({"uid": at.uid, "resourceVersion": at.resource_version});
@@ -87,7 +79,7 @@ impl Calls<'_> {
             }
             Step::Sweep(kind, name) => self.delete(*kind, name, Value::Null).await,
             Step::CheckGone(at) => {
-                let found = self.find(at.kind, &at.name).await.map_err(sort)?;
+                let found = self.find(at.kind, &at.name).await.map_err(failure_of)?;
                 require(found.is_none_or(|it| it.uid != *at.uid || it.deletion_timestamp.is_some()))
             }
             Step::CheckCurrent(at) => {
@@ -95,7 +87,7 @@ impl Calls<'_> {
                     async { Ok(self.find(at.kind, &at.name).await?.map(|it| it.resource_version)) };
                 let key = (at.kind, Key::new(self.namespace.clone(), at.name.clone()));
                 let version =
-                    self.checks.version(key, self.planned_at, read).await.map_err(sort)?;
+                    self.checks.version(key, self.planned_at, read).await.map_err(failure_of)?;
                 require(version == at.resource_version)
             }
         }
@@ -106,10 +98,7 @@ impl Calls<'_> {
     }
 
     async fn find(&self, kind: Kind, name: &str) -> Result<Option<Metadata>, ApiError> {
-        match self.api.get::<Reply>(&self.path(kind, name)).await {
-            Err(error) if error.says_missing(name) => Ok(None),
-            read => read.map(|object| Some(object.metadata)),
-        }
+        self.api.metadata(resource(kind), &Key::new(self.namespace.clone(), name)).await
     }
 
     async fn create(&self, kind: Kind, object: &Value) -> Result<(), Failure> {
@@ -123,7 +112,7 @@ impl Calls<'_> {
         }
         let metadata = &object["metadata"];
         let found = self.find(kind, metadata["name"].as_str().unwrap_or_default()).await;
-        let Some(found) = found.map_err(sort)? else { return Err(Failure::Conflict) };
+        let Some(found) = found.map_err(failure_of)? else { return Err(Failure::Conflict) };
         let owner = found.owner_references.iter().find(|owner| owner.controller);
         let is_labelled =
             |labels: &serde_json::Map<_, _>| labels.keys().all(|it| found.labels.contains_key(it));
@@ -146,13 +135,15 @@ impl Calls<'_> {
             "status": status,
         });
         let path = format!("{}/status", self.path(at.kind, &at.name));
-        let stored: Reply = self.api.exchange(Method::PUT, &path, &object).await.map_err(sort)?;
+        let stored: Stored =
+            self.api.exchange(Method::PUT, &path, &object).await.map_err(failure_of)?;
         // Another's CRD of the same name would drop the record of who holds a sandbox.
         if stored.status == *status {
             return Ok(());
         }
-        let mend = "install the CRDs that `bellows crds` prints";
-        Err(Failure::Refused(format!("the API server dropped a part of the status; {mend}")))
+        Err(Failure::Refused(format!(
+            "the API server dropped a part of the status; {INSTALL_CRDS}"
+        )))
     }
 
     async fn delete(&self, kind: Kind, name: &str, preconditions: Value) -> Result<(), Failure> {
@@ -162,7 +153,7 @@ impl Calls<'_> {
             "gracePeriodSeconds": (kind == Kind::Pod).then_some(POD_GRACE_SECONDS),
         });
         match self.api.write(Method::DELETE, &self.path(kind, name), &options).await {
-            Err(error) if !error.says_missing(name) => Err(sort(error)),
+            Err(error) if !error.says_missing(name) => Err(failure_of(error)),
             _ => Ok(()),
         }
     }
@@ -172,7 +163,7 @@ fn require(holds: bool) -> Result<(), Failure> {
     if holds { Ok(()) } else { Err(Failure::Conflict) }
 }
 
-fn sort(error: ApiError) -> Failure {
+fn failure_of(error: ApiError) -> Failure {
     if error.is_conflict() || error.is_not_found() {
         Failure::Conflict
     } else if error.may_have_acted() {

@@ -6,10 +6,9 @@ use bellows_ingest::{read, read_addresses, read_metadata, read_part};
 use bellows_model::{Host, Key, Object};
 use bellows_nodes::NodeRules;
 use bellows_pools::{Kind, Seen, plan_of};
-use tokio::sync::watch;
 
 use super::World;
-use crate::watch::Keeper;
+use crate::watch::{Keeper, open_gate};
 
 const LOSS: &str = "sandbox pools cannot use them";
 
@@ -41,9 +40,9 @@ impl Keeper for Objects {
             self.world.change(|pools, _| pools.set_unreadable_pool(&key));
         }
         let seen = seen?;
-        open(&self.world.is_needed);
+        open_gate(&self.world.is_needed);
         if matches!(&seen, Seen::Template(it) if plan_of(&it.metadata).is_some()) {
-            open(&self.world.needs_plans);
+            open_gate(&self.world.needs_plans);
         }
         self.world.change(|pools, now| pools.apply(&key.namespace, seen, now));
         Ok((key, version))
@@ -52,10 +51,6 @@ impl Keeper for Objects {
     fn remove(&mut self, key: &Key) {
         self.world.change(|pools, _| pools.remove(self.kind, key));
     }
-}
-
-fn open(gate: &watch::Sender<bool>) {
-    gate.send_if_modified(|is_open| !std::mem::replace(is_open, true));
 }
 
 /// Keeps the resource plans.

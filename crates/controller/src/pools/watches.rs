@@ -12,7 +12,7 @@ use super::keepers::{Hosts, Objects, Plans};
 use super::{World, resource};
 use crate::Options;
 use crate::api::Resource;
-use crate::watch::{View, follow_objects, follow_once_open};
+use crate::watch::{View, follow_objects, follow_once_live, follow_once_open};
 
 /// How well each kind is seen.
 pub(super) struct Views {
@@ -39,12 +39,8 @@ pub(super) fn start_watches(
     tasks.spawn(follow_objects(world.api.clone(), pools.clone(), keeper(Kind::Pool)));
     // A cluster without the CRDs is asked about one of them only.
     for kind in [Kind::Template, Kind::Sandbox, Kind::Claim] {
-        let (view, mut sight) = (View::new(resource(kind)), pools.subscribe());
-        let watch = follow_objects(world.api.clone(), view.clone(), keeper(kind));
-        tasks.spawn(async move {
-            let _ = sight.wait_for(|sight| *sight == Sight::Live).await;
-            watch.await;
-        });
+        let view = View::new(resource(kind));
+        tasks.spawn(follow_once_live(world.api.clone(), view.clone(), keeper(kind), pools.clone()));
         views.vital.push(view);
     }
     views.vital.push(pools);

@@ -14,6 +14,7 @@ use tokio::task::JoinSet;
 use super::World;
 use super::claim::Claim;
 use super::pass::{Orders, Worker};
+use crate::api::INSTALL_CRDS;
 use crate::lock;
 use crate::watch::Keeper;
 
@@ -63,9 +64,8 @@ impl Objects {
     }
 
     fn compile(&self, spec: &RawValue) -> Result<Rules, SpecError> {
-        let spec: Spec = serde_json::from_str(spec.get()).map_err(|error| {
-            SpecError::new("spec", format!("{error}; install the CRDs that `bellows crds` prints"))
-        })?;
+        let spec: Spec = serde_json::from_str(spec.get())
+            .map_err(|error| SpecError::new("spec", format!("{error}; {INSTALL_CRDS}")))?;
         let rules = Rules::compile(&spec, &self.world.defaults)?;
         Ok(if self.world.is_dry_run { rules.in_shadow() } else { rules })
     }

@@ -78,8 +78,7 @@ impl<R: Reader> Follower for Single<R> {
     }
 
     fn query(&self, _: &Api) -> impl Future<Output = Result<Query, ApiError>> + Send {
-        let fields = format!("metadata.name={}", self.key.name);
-        std::future::ready(Ok(Resource::CONFIG_MAPS.select(&self.key.namespace, &fields)))
+        std::future::ready(Ok(Resource::CONFIG_MAPS.only(&self.key)))
     }
 
     async fn sight(&mut self, sight: Sight) {

@@ -13,7 +13,9 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 pub use self::config_map::{Content, Reader, follow_config_map};
 pub use self::kinds::{KINDS, follow_kinds};
-pub use self::objects::{Keeper, View, await_news, follow_objects, follow_once_open};
+pub use self::objects::{
+    Keeper, View, await_news, follow_objects, follow_once_live, follow_once_open, open_gate,
+};
 use crate::api::{Api, ApiError, Backoff, Complaint, PageSize, Query, Resource, encode, parse};
 
 /// The server is asked to end each watch after this, so one that outlasts it by far is dead.

@@ -101,6 +101,17 @@ pub async fn follow_once_open(
     follow_objects(api, view, keeper).await;
 }
 
+/// Like [`follow_objects`], from the moment that another resource is first seen whole.
+pub async fn follow_once_live(api: Api, view: View, keeper: impl Keeper, other: View) {
+    let _ = other.subscribe().wait_for(|sight| *sight == Sight::Live).await;
+    follow_objects(api, view, keeper).await;
+}
+
+/// Opens a gate for good.
+pub fn open_gate(gate: &watch::Sender<bool>) {
+    gate.send_if_modified(|is_open| !std::mem::replace(is_open, true));
+}
+
 struct Objects<K> {
     view: View,
     keeper: K,
