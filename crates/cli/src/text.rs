@@ -1,8 +1,17 @@
 //! Users' text files, however they were saved.
 
+use std::io::{self, Read};
+
 use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
 
 pub const NOT_TEXT: &str = "this is not UTF-8 text; save the file as UTF-8";
+
+/// `None` if there is more. A pipe or a device has no size to ask for, and may never end.
+pub fn read_at_most(source: impl Read, mib: u64) -> io::Result<Option<Vec<u8>>> {
+    let (most, mut bytes) = (mib << 20, Vec::new());
+    let size = source.take(most + 1).read_to_end(&mut bytes)?;
+    Ok((size as u64 <= most).then_some(bytes))
+}
 
 /// The text with plain line ends, or the number of the first line that is no text.
 pub fn decode(bytes: &[u8]) -> Result<String, usize> {

@@ -138,32 +138,18 @@ impl Draft {
         if settings.dry_run {
             self.api.address = None;
         }
-        let Self {
-            api,
-            dashboard,
-            options,
-            provider,
-            cloud_config,
-            discovery,
-            is_config_authoritative,
-            cluster_name,
-            prices,
-            logging,
-            warnings,
-            ..
-        } = self;
         Run {
-            options,
-            api,
-            dashboard,
-            provider,
-            cloud_config,
-            discovery,
-            is_config_authoritative,
-            cluster_name,
-            prices,
-            logging,
-            warnings,
+            options: self.options,
+            api: self.api,
+            dashboard: self.dashboard,
+            provider: self.provider,
+            cloud_config: self.cloud_config,
+            discovery: self.discovery,
+            is_config_authoritative: self.is_config_authoritative,
+            cluster_name: self.cluster_name,
+            prices: self.prices,
+            logging: self.logging,
+            warnings: self.warnings,
         }
     }
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use crate::failure::Failure;
+use crate::text::read_at_most;
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const LARGEST_MIB: u64 = 256;
@@ -112,15 +113,12 @@ impl Source {
     }
 
     pub fn read(&self) -> Result<Vec<u8>, Failure> {
-        let (most, mut bytes) = (LARGEST_MIB << 20, Vec::new());
-        // A pipe or a device has no size to ask for, and may never end.
-        let size = self.open()?.take(most + 1).read_to_end(&mut bytes);
-        if size.map_err(|error| unreadable(self, &error))? as u64 > most {
-            return Err(Failure::usage(format!(
+        let read = read_at_most(self.open()?, LARGEST_MIB);
+        read.map_err(|error| unreadable(self, &error))?.ok_or_else(|| {
+            Failure::usage(format!(
                 "{self} is larger than the limit of {LARGEST_MIB} MiB; split it into several files"
-            )));
-        }
-        Ok(bytes)
+            ))
+        })
     }
 }
 

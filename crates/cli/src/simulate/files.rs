@@ -1,11 +1,11 @@
 //! Where a scenario's files are: on disk, or in the program.
 
 use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::failure::Failure;
 use crate::manifests::{self, Inputs, Manifest};
+use crate::text::read_at_most;
 
 const LARGEST_MIB: u64 = 128;
 
@@ -60,10 +60,11 @@ impl Files {
             let found = EXAMPLE.iter().find(|(name, _)| path == Path::new(name));
             return found.map(|(_, text)| Vec::from(*text)).ok_or(format!("there is no {name}"));
         }
-        let (most, mut bytes) = (LARGEST_MIB << 20, Vec::new());
-        match File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes)) {
-            Ok(size) if size as u64 <= most => Ok(bytes),
-            Ok(_) => Err(format!("{name} is larger than the limit of {LARGEST_MIB} MiB; split it")),
+        match File::open(path).and_then(|file| read_at_most(file, LARGEST_MIB)) {
+            Ok(Some(bytes)) => Ok(bytes),
+            Ok(None) => {
+                Err(format!("{name} is larger than the limit of {LARGEST_MIB} MiB; split it"))
+            }
             Err(error) => {
                 Err(format!("cannot read {name}: {error}; paths start at the Scenario's folder"))
             }
