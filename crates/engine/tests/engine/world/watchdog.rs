@@ -90,8 +90,8 @@ impl World {
     fn judge_order(&self, group: &Name, count: u32) -> Result<(), &'static str> {
         let saved = self.watchdog.saved.as_deref().map(describe_stored);
         let is_this_order = |line: &String| {
-            let (stored, rest) = line.split_once(" machines of ").unwrap_or_default();
-            rest.starts_with(&format!("{group},")) && stored.parse().is_ok_and(|it| count <= it)
+            let (stored, rest) = line.split_once(' ').unwrap_or_default();
+            rest.contains(&format!(" of {group},")) && stored.parse().is_ok_and(|it| count <= it)
         };
         let is_saved = saved.into_iter().flatten().flatten().any(|line| is_this_order(&line));
         require(is_saved, "an order follows its stored intent")?;
