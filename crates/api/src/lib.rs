@@ -11,6 +11,7 @@ pub mod apps;
 pub mod autoscaler;
 mod common;
 mod crd;
+mod json;
 pub mod osgym;
 mod schema;
 
@@ -19,3 +20,4 @@ pub use common::{
     SelectorOperator, SelectorRequirement, Timestamp, Truth,
 };
 pub use crd::{Identity, crds};
+pub use json::{normalized, normalized_fields};

@@ -7,7 +7,7 @@ use bellows_api::apps::BkApp;
 use serde::de::DeserializeOwned;
 
 use crate::Problem;
-use crate::problem::some_of;
+use crate::problem::choices;
 
 /// An annotation's value, unless it is blank.
 pub(crate) fn text<'a>(metadata: &'a Metadata, key: &str) -> Option<&'a str> {
@@ -52,5 +52,5 @@ pub(crate) fn by_process<T: DeserializeOwned>(
 pub(crate) fn unknown_process(app: &BkApp, name: &str) -> Option<String> {
     let names = || app.spec.processes.iter().map(|process| process.name.as_str());
     let is_unknown = names().all(|known| known != name);
-    is_unknown.then(|| format!("there is no process {name:?}; choose from {}", some_of(names())))
+    is_unknown.then(|| format!("there is no process {name:?}; choose from {}", choices(names())))
 }

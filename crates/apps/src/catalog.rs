@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use crate::bulk::check_bulk;
 use crate::digest::{canonical, digest, short};
 use crate::links::{Wish, picks, wishes};
-use crate::problem::{annotation_field, some_of};
+use crate::problem::{annotation_field, choices};
 use crate::size::{BUILT_IN, built_in};
 use crate::sizing::{Sizing, size_of};
 use crate::{Problem, Reason, Settings, Size, part};
@@ -84,7 +84,7 @@ impl Catalog {
         let defined = self.plans.get(&name.to_ascii_lowercase()).map(|entry| entry.copy.clone());
         defined.or_else(|| Some(plan_copy(name, &built_in(name)?))).ok_or_else(|| {
             let defined = self.plans.keys().map(String::as_str).filter(|it| built_in(it).is_none());
-            let known = some_of(BUILT_IN.map(|(name, _)| name).into_iter().chain(defined));
+            let known = choices(BUILT_IN.map(|(name, _)| name).into_iter().chain(defined));
             let message =
                 format!("there is no ResourcePlan {name:?}; create it, or choose from {known}");
             Problem::new(Reason::PlanNotFound, field, message)
@@ -102,7 +102,7 @@ impl Catalog {
             **wish != Wish::Refuse && !self.templates.contains_key(**name)
         };
         if let Some((name, _)) = wishes.iter().find(is_missing) {
-            let known = some_of(self.templates.keys());
+            let known = choices(self.templates.keys());
             let message =
                 format!("there is no AddOnTemplate {name:?}; create it (defined: {known})");
             let field = annotation_field(ADD_ONS_ANNOTATION);

@@ -14,7 +14,7 @@ pub(crate) use self::image::docker_config;
 pub use self::instance::{Holder, Instance};
 pub use self::secret::Secret;
 pub use self::vault::Vault;
-use crate::problem::some_of;
+use crate::problem::choices;
 use crate::{Catalog, Problem, Reason, Settings, annotations, keys};
 
 /// Everything secret that an app is rendered with.
@@ -92,7 +92,7 @@ fn offered_service<'a>(
         let message = format!(
             "no AddOnService {name:?} is offered to namespace {namespace}; create it, or add the \
              namespace to its spec.offeredTo (offered: {})",
-            some_of(offered.map(|(name, _)| name))
+            choices(offered.map(|(name, _)| name))
         );
         Problem::new(Reason::ServiceNotFound, format_args!("{field}.name"), message)
     })

@@ -1,5 +1,6 @@
 //! Digests that do not depend on how a file was written.
 
+use bellows_api::normalized_fields;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
@@ -15,30 +16,24 @@ pub(crate) fn short(digest: &str) -> &str {
     digest.get(..SHORT).unwrap_or(digest)
 }
 
-/// Drops nulls, reads 15.0 as 15, and quotes quantities, since Kubernetes does the same.
+/// The fields as Kubernetes would store them: normalized, and with their quantities quoted.
 pub(crate) fn canonical(fields: &Map<String, Value>) -> Map<String, Value> {
-    let present = fields.iter().filter(|(_, value)| !value.is_null());
-    let field = |(name, value): (&String, &Value)| {
-        let mut value = canonical_value(value);
-        match (name.as_str(), &mut value) {
-            ("limits" | "requests", Value::Object(amounts)) => amounts.values_mut().for_each(quote),
-            ("sizeLimit" | "divisor", amount) => quote(amount),
-            _ => {}
-        }
-        (name.clone(), value)
-    };
-    present.map(field).collect()
+    let mut fields = normalized_fields(fields);
+    fields.iter_mut().for_each(|(name, value)| quote_quantities(name, value));
+    fields
 }
 
-fn canonical_value(value: &Value) -> Value {
+fn quote_quantities(field: &str, value: &mut Value) {
     match value {
-        Value::Object(fields) => canonical(fields).into(),
-        Value::Array(items) => items.iter().map(canonical_value).collect(),
-        Value::Number(number) if number.is_f64() => {
-            let whole = number.as_f64().and_then(|it| it.to_string().parse::<i64>().ok());
-            whole.map_or_else(|| value.clone(), Value::from)
+        Value::Object(fields) => {
+            if matches!(field, "limits" | "requests") {
+                fields.values_mut().for_each(quote);
+            }
+            fields.iter_mut().for_each(|(name, value)| quote_quantities(name, value));
         }
-        other => other.clone(),
+        Value::Array(items) => items.iter_mut().for_each(|item| quote_quantities("", item)),
+        amount if matches!(field, "sizeLimit" | "divisor") => quote(amount),
+        _ => {}
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::digest::short;
 use crate::origin::Trail;
-use crate::problem::{annotation_field, some_of};
+use crate::problem::{annotation_field, choices};
 use crate::{Problem, Reason, part};
 
 const PROBE_DEFAULTS: [(&str, u32); 4] = [
@@ -111,7 +111,7 @@ impl Additions {
                 Some(TemplateType::Volume) => {
                     claims.take(Slot::Volume, text("name"), &owner, &field)?;
                     let source = template.content.0.keys().filter(|key| *key != "name");
-                    trail.note(format_args!("volume {}", text("name")), some_of(source), from);
+                    trail.note(format_args!("volume {}", text("name")), choices(source), from);
                     added.volumes.push(item);
                 }
                 Some(TemplateType::VolumeMount) => {
@@ -173,7 +173,7 @@ fn check_mounts(template: &Source, claims: &Claims, trail: &Trail) -> Result<(),
          that adds it",
         owner(template),
         trail.object,
-        some_of(claims.volumes())
+        choices(claims.volumes())
     );
     Err(Problem::new(Reason::MountWithoutVolume, link_field(template), message))
 }

@@ -80,7 +80,7 @@ pub(crate) fn annotation_field(key: &str) -> String {
 }
 
 /// The first few of some names, for a message that offers a choice.
-pub(crate) fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+pub(crate) fn choices<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 8;
     let names: Vec<T> = names.into_iter().take(SHOWN + 1).collect();
     let shown: Vec<&str> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();

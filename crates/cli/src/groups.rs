@@ -12,13 +12,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use bellows_engine::Settings;
-use bellows_model::{Cluster, GroupSpec, KnownGroup, Name, Time, keys};
+use bellows_model::{Cluster, GroupSpec, KnownGroup, Name, Time, counted, keys, some_of};
 
 pub use self::file::{GROUP_FIELDS, read_entries};
 pub use self::members::enlist;
 use crate::failure::Failure;
 use crate::suggest::did_you_mean;
-use crate::words::{counted, some_of};
 
 const NO_GROUPS: &str = "there are no groups to plan with, since the input has no worker node; \
     add the cluster with --live or -f SNAPSHOT, or describe its machines in --groups FILE:\n\n  \
@@ -107,7 +106,7 @@ fn outsiders(cluster: &Cluster, groups: &[KnownGroup]) -> Option<String> {
     })
 }
 
-/// `--prices` beats all else, so that another price can be tried. It may name an instance type.
+/// As in the controller, a group's own price beats `--prices`, which may name an instance type.
 fn set_prices(
     groups: &mut [KnownGroup],
     settings: &Settings,
@@ -116,11 +115,16 @@ fn set_prices(
 ) {
     let mut unused = settings.prices.clone();
     let (mut given, mut stated, mut guessed) = (0, 0, 0);
+    let mut overruled = Vec::new();
     for group in groups.iter_mut() {
         let names = [Some(&group.spec.id), infer::instance_type(&group.blueprint.labels)];
         let price = names.iter().flatten().find_map(|name| settings.prices.get(*name)).copied();
         unused.retain(|name, _| !names.contains(&Some(name)));
         match (price, group.blueprint.price) {
+            (Some(_), Some(_)) if !group.has_fallback_price => {
+                overruled.push(group.spec.id.clone());
+                stated += 1;
+            }
             (Some(_), _) => (group.blueprint.price, given) = (price, given + 1),
             (None, Some(_)) => stated += 1,
             (None, None) => guessed += 1,
@@ -139,6 +143,34 @@ fn set_prices(
         let mend = if guessed > 0 { "; give yours with --prices FILE" } else { "" };
         notes.push(format!("Hourly prices are from {sources}{mend}."));
     }
+    if !overruled.is_empty() {
+        let names = some_of(overruled);
+        notes.push(format!("--prices is not used for {names}, since a group's own price wins."));
+    }
     let specs: Vec<GroupSpec> = groups.iter().map(|group| group.spec.clone()).collect();
     notes.extend(crate::prices::strays(&unused, &specs));
+}
+
+#[cfg(test)]
+mod tests {
+    use bellows_model::Blueprint;
+
+    use super::*;
+
+    #[test]
+    fn the_file_replaces_a_reported_price_unless_that_is_the_providers() {
+        let mut groups =
+            [("stated", false), ("assumed", true)].map(|(id, has_fallback_price)| KnownGroup {
+                spec: GroupSpec { id: id.into(), ..GroupSpec::default() },
+                blueprint: Blueprint { price: Some(1.0), ..Blueprint::default() },
+                has_fallback_price,
+                ..KnownGroup::default()
+            });
+        let prices = [("stated".into(), 7.0), ("assumed".into(), 7.0)].into();
+        let settings = Settings { prices, ..Settings::default() };
+
+        set_prices(&mut groups, &settings, "the controller", &mut Vec::new());
+
+        assert_eq!(groups.map(|group| group.blueprint.price), [Some(1.0), Some(7.0)]);
+    }
 }

@@ -39,7 +39,6 @@ mod snapshot;
 mod study;
 mod suggest;
 mod text;
-mod words;
 
 use std::io::Write;
 use std::process::ExitCode;

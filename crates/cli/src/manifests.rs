@@ -20,7 +20,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-pub use self::fields::{Flaw, Typed, normalized, typed};
+pub use self::fields::{Flaw, Typed, typed};
 use self::place::{File, Place};
 pub use self::plain::read_plain;
 pub use self::sources::{Inputs, OptionalInputs};

@@ -15,6 +15,7 @@ mod tests;
 
 use std::collections::HashMap;
 
+use bellows_api::normalized;
 use bellows_model::{Cluster, Kind, Object, Time, Workload};
 use serde_json::Value;
 
@@ -22,7 +23,7 @@ pub use self::applying::Applying;
 use self::envelope::{Envelope, Identity};
 use self::sort::Sort;
 use crate::failure::Failure;
-use crate::manifests::{Inputs, normalized, stream_objects};
+use crate::manifests::{Inputs, stream_objects};
 
 /// The newest format of snapshots that this program reads.
 pub const SNAPSHOT_FORMAT: u64 = 1;

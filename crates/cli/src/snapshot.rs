@@ -18,7 +18,7 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use bellows_controller::{Decision, Error, GroupRecord, Kept, Publication, Survey, kind_name};
-use bellows_model::{Kind, Time, discreet};
+use bellows_model::{Kind, Time, counted, discreet};
 use clap::Args;
 use serde::Serialize;
 use serde_json::Value;
@@ -121,12 +121,12 @@ impl Snapshot {
 }
 
 fn summary(objects: usize, groups: usize) -> String {
+    let objects = counted(objects, "object");
     match groups {
         0 => {
-            format!("{objects} objects and no group; `bellows plan` will infer groups from labels")
+            format!("{objects} and no group; `bellows plan` will infer groups from labels")
         }
-        1 => format!("{objects} objects and 1 group"),
-        _ => format!("{objects} objects and {groups} groups"),
+        _ => format!("{objects} and {}", counted(groups, "group")),
     }
 }
 

@@ -21,13 +21,12 @@ mod workloads;
 use std::path::Path;
 
 use bellows_engine::{Engine, Event, Settings};
-use bellows_model::{GroupSpec, KnownGroup, Time};
+use bellows_model::{GroupSpec, KnownGroup, Time, some_of};
 
 pub use self::families::family_of;
 use crate::failure::Failure;
 use crate::picture::Picture;
 use crate::report::Report;
-use crate::words::some_of;
 use crate::{flags, groups, prices};
 
 /// The controller's flags whose outcome its report holds, or that name its own files.

@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bellows_model::{Human, Key, Name, Node, Pod};
+use bellows_model::{Human, Key, Name, Node, Pod, counted};
 use bellows_nodes::{Blocker, Misfit, Unplaced};
 
 use crate::shrink::{Abort, Cause};
@@ -222,11 +222,13 @@ impl fmt::Display for Notice {
             ),
             News::NotDelivered { group, count, cause, pause } => write!(
                 f,
-                "{count} new machines of {group} failed ({cause}); next try in {}",
+                "{} of {group} failed ({cause}); next try in {}",
+                counted(count, "new machine"),
                 Human(*pause)
             ),
             News::TimedOut { group, count, waited } => {
-                write!(f, "{count} machines of {group} did not register within {}", Human(*waited))
+                let machines = counted(count, "machine");
+                write!(f, "{machines} of {group} did not register within {}", Human(*waited))
             }
             News::NotSaved(error) => {
                 write!(f, "nothing is ordered until the intent can be stored: {error}")

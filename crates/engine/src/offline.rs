@@ -60,8 +60,9 @@ impl Engine {
             KnownGroup {
                 spec: group.spec.clone(),
                 blueprint: Blueprint { price: Some(group.price()), ..blueprint },
+                has_fallback_price: group.stated_price.is_none(),
                 members: members.map(|node| node.name.clone()).collect(),
-                on_order: census.upcoming.iter().filter(|of| **of == index).count() as u32,
+                on_order: census.groups[index].upcoming,
                 backoff: group
                     .backoff
                     .left(&mut alarm)

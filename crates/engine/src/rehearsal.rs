@@ -4,7 +4,7 @@ mod proposal;
 
 use std::collections::BTreeMap;
 
-use bellows_model::{Key, Kind, Name, Node, NodeId, Object, Pod, PodId};
+use bellows_model::{Key, Kind, Name, Node, NodeId, Object, Pod, PodId, counted};
 use bellows_nodes::{Policy, Seat, Swap, Unneeded, scale_up, top_up};
 
 pub use self::proposal::{Addition, Cost, Proposal, Removal, Replacement, Unplaceable};
@@ -71,7 +71,7 @@ impl Engine {
         let mut alarm = self.alarm();
         let outlook = self.outlook(&mut alarm);
         for (group, Purchase { machines, pods }) in bought {
-            let reason = format!("for {} that no other node has room for", count_of(pods, "pod"));
+            let reason = format!("for {} that no other node has room for", counted(pods, "pod"));
             proposal.add.push(addition(&outlook, group, machines, reason));
         }
     }
@@ -153,7 +153,7 @@ impl Engine {
                 _ if empty => "it runs no pod that needs another node".to_owned(),
                 pods => format!(
                     "{share:.0}% of its {resource} is requested, and other nodes have room for its {}",
-                    count_of(pods, "pod")
+                    counted(pods, "pod")
                 ),
             };
             let seats: Vec<_> = moves.into_iter().map(|(pod, to)| (pod, Seat::Node(to))).collect();
@@ -251,8 +251,4 @@ impl Engine {
 fn addition(outlook: &Outlook, group: usize, count: usize, reason: String) -> Addition {
     let group = &outlook.groups[group];
     Addition { group: group.id.clone(), count, hourly_cost: group.price * count as f64, reason }
-}
-
-fn count_of(count: usize, noun: &str) -> String {
-    if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") }
 }

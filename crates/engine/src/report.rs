@@ -107,6 +107,12 @@ impl Engine {
         Some(lines.collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty())
     }
 
+    /// The hourly price of all managed machines, those on order included.
+    pub(crate) fn hourly_cost(&self) -> f64 {
+        let costs = self.fleet.groups.iter().map(|it| it.price() * f64::from(it.target()));
+        costs.fold(0.0, |total, cost| total + cost)
+    }
+
     /// By how much the hourly cost would change if what a dry run reports were done.
     fn dry_run_change(&self) -> f64 {
         let bought = self.growth.would_buy.iter();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bellows_model::{Name, Time, without_scheme};
+use bellows_model::{Name, Time, counted, without_scheme};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -79,9 +79,8 @@ pub fn describe_stored(text: &str) -> Result<Vec<String>, StateError> {
     for group in Stored::read(text)?.groups {
         for StoredOrder { unlisted, placed_at } in group.orders {
             let (group, at) = (&group.id, placed_at.timestamp());
-            lines.push(format!(
-                "{unlisted} machines of {group}, ordered at {at:.0}, may still arrive"
-            ));
+            let machines = counted(unlisted, "machine");
+            lines.push(format!("{machines} of {group}, ordered at {at:.0}, may still arrive"));
         }
     }
     Ok(lines)

@@ -73,7 +73,7 @@ impl Engine {
                 || pod.labels != same.labels
                 || pod.deleted != same.deleted
                 || pod.scale_up_delay != same.scale_up_delay
-                || foreign_nomination(pod) != foreign_nomination(same)
+                || pod.foreign_nomination() != same.foreign_nomination()
         });
         let node = pod.and_then(|pod| self.cluster.node_named(pod.node.as_ref()?));
         let is_leaving = node.is_some_and(|(_, node)| {
@@ -132,8 +132,4 @@ impl Engine {
 
 fn provider_id(node: Option<&Node>) -> Option<&Name> {
     node?.provider_id.as_ref()
-}
-
-fn foreign_nomination(pod: &Pod) -> Option<&Name> {
-    pod.nominated_node.as_ref().filter(|_| !pod.is_hinted())
 }

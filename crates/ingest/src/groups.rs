@@ -8,11 +8,6 @@ use serde::{Deserialize, Serialize};
 
 const DEFAULT_MAX: u32 = 1000;
 const DEFAULT_PODS: i64 = 110;
-const EFFECTS: [(&str, TaintEffect); 3] = [
-    ("NoSchedule", TaintEffect::NoSchedule),
-    ("PreferNoSchedule", TaintEffect::PreferNoSchedule),
-    ("NoExecute", TaintEffect::NoExecute),
-];
 
 /// One group.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -185,7 +180,7 @@ fn set(
 fn taint(text: &str) -> Option<Taint> {
     let (pair, effect) = text.rsplit_once(':')?;
     let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-    let (_, effect) = EFFECTS.into_iter().find(|(name, _)| *name == effect)?;
+    let effect = TaintEffect::named(effect)?;
     (!key.is_empty()).then(|| Taint { key: key.into(), value: value.into(), effect })
 }
 

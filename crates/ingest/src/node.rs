@@ -39,19 +39,9 @@ wire_structs! {
     }
 }
 
-pub(crate) fn taint_effect(name: &str) -> Option<TaintEffect> {
-    match name {
-        "NoSchedule" => Some(TaintEffect::NoSchedule),
-        "PreferNoSchedule" => Some(TaintEffect::PreferNoSchedule),
-        "NoExecute" => Some(TaintEffect::NoExecute),
-        _ => None,
-    }
-}
-
 impl WireTaint<'_> {
-    /// An unknown effect repels, so that no drain counts on room that pods may not get.
     fn taint(&self) -> Taint {
-        let effect = taint_effect(&self.effect).unwrap_or(TaintEffect::NoSchedule);
+        let effect = TaintEffect::named_or_repelling(&self.effect);
         Taint { key: self.key.name(), value: self.value.name(), effect }
     }
 }

@@ -111,6 +111,8 @@ pub struct KnownGroup {
     pub spec: GroupSpec,
     /// Its machines and their price. Where it has a ready member, that says more.
     pub blueprint: Blueprint,
+    /// Whether that price only stands in for one that the provider does not state.
+    pub has_fallback_price: bool,
     /// The names of its nodes.
     pub members: Vec<Name>,
     /// Its machines that have no node yet.

@@ -15,6 +15,7 @@ mod discreet;
 mod error;
 mod forecast;
 mod group;
+mod interner;
 pub mod keys;
 mod labels;
 mod member;
@@ -24,7 +25,6 @@ mod part;
 mod placement;
 mod pod;
 mod pod_index;
-mod pool;
 mod quantity;
 mod resources;
 mod roster;
@@ -34,6 +34,7 @@ mod selector_text;
 mod storage;
 mod taint;
 mod time;
+mod words;
 mod workload;
 
 pub use alarm::{Alarm, Retry, earliest};
@@ -58,6 +59,7 @@ pub use selector_text::SelectorError;
 pub use storage::{AccessModes, Claim, CsiNode, CsiVolume, StorageClass, Volume};
 pub use taint::{Taint, TaintEffect, Toleration};
 pub use time::{DurationError, Human, Time, parse_duration};
+pub use words::{counted, first_of, some_of};
 pub use workload::{Budget, Quota, Workload};
 
 /// A string that is cheap to copy and to share.

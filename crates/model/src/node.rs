@@ -44,6 +44,11 @@ pub struct Node {
 }
 
 impl Node {
+    /// The same node under another name, with the hostname label to match.
+    pub fn renamed(self, name: &str) -> Self {
+        Self { name: name.into(), labels: self.labels.with(keys::HOSTNAME, name), ..self }
+    }
+
     /// Its taint with this key.
     pub fn taint(&self, key: &str) -> Option<&Taint> {
         self.taints.iter().find(|taint| *taint.key == *key)

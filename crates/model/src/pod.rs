@@ -197,6 +197,16 @@ impl Pod {
         self.nominated_node.is_some() && self.nominated_node == self.hinted_node
     }
 
+    /// The node that the scheduler itself has nominated for it.
+    pub fn foreign_nomination(&self) -> Option<&Name> {
+        self.nominated_node.as_ref().filter(|_| !self.is_hinted())
+    }
+
+    /// Whether it is Ready, and is not being deleted.
+    pub fn is_serving(&self) -> bool {
+        self.ready && self.deleted.is_none()
+    }
+
     /// From when on it has been terminating for so long that nobody waits for it.
     pub fn given_up_at(&self) -> Option<Time> {
         Some(self.deleted? + Duration::from_secs(self.grace_seconds.into()) + TERMINATION_SLACK)

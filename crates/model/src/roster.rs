@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::pool::Pool;
+use crate::interner::Interner;
 use crate::{Key, Labels, Member, Name, Operator, Owner, Requests, Selector};
 
 /// The pods of a cluster. Those with equal labels are filed together, so a selector is tried once
@@ -13,9 +13,9 @@ use crate::{Key, Labels, Member, Name, Operator, Owner, Requests, Selector};
 #[derive(Debug, Default)]
 pub struct Roster {
     namespaces: FxHashMap<Name, Namespace>,
-    labels: Pool<[(Name, Name)]>,
-    owners: Pool<Owner>,
-    requests: Pool<Requests>,
+    labels: Interner<[(Name, Name)]>,
+    owners: Interner<Owner>,
+    requests: Interner<Requests>,
 }
 
 #[derive(Debug, Default)]

@@ -15,6 +15,23 @@ pub enum TaintEffect {
     NoExecute,
 }
 
+impl TaintEffect {
+    /// The effect that Kubernetes calls by this name.
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "NoSchedule" => Some(Self::NoSchedule),
+            "PreferNoSchedule" => Some(Self::PreferNoSchedule),
+            "NoExecute" => Some(Self::NoExecute),
+            _ => None,
+        }
+    }
+
+    /// An unknown effect repels, so that no plan counts on room that pods may not get.
+    pub fn named_or_repelling(name: &str) -> Self {
+        Self::named(name).unwrap_or(Self::NoSchedule)
+    }
+}
+
 /// A mark on a node that repels pods.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Taint {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bellows_model::{Name, Node, Requirement, Resource, Shape, Taint, keys};
+use bellows_model::{Name, Node, Requirement, Resource, Shape, Taint, counted, keys};
 
 /// The first of the scheduler's filters that refuses a pod, with its numbers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -111,7 +111,7 @@ impl fmt::Display for Misfit {
                 write!(f, "cannot mount the claim {claim}: {trouble}")
             }
             Self::Attachments { driver, limit } => {
-                write!(f, "can attach only {limit} volumes of {driver}")
+                write!(f, "can attach only {} of {driver}", counted(limit, "volume"))
             }
         }
     }

@@ -3,6 +3,7 @@
 //! Nothing here costs more than the pods it touches. Counts for affinity and spread are built the
 //! first time a pod asks for them, and kept current from then on.
 
+mod attachments;
 mod class;
 mod family;
 mod filters;

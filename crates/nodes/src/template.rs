@@ -1,6 +1,6 @@
 //! What a group's next node will look like.
 
-use bellows_model::{Blueprint, Cluster, Key, Name, Node, NodeId, Pod, Resources, keys};
+use bellows_model::{Blueprint, Cluster, Key, Name, Node, NodeId, Pod, Resources};
 
 use crate::{Daemon, Misfit, NodeRules};
 
@@ -98,19 +98,9 @@ pub(crate) fn same_fixture(a: &Pod, b: &Pod) -> bool {
     same_owner || (a.namespace == b.namespace && stem(a).is_some() && stem(a) == stem(b))
 }
 
-/// Gives a node another name, and the hostname label to match.
-pub(crate) trait Renamed {
-    fn renamed(self, name: &str) -> Self;
-}
-
-impl Renamed for Node {
-    fn renamed(self, name: &str) -> Self {
-        Self { name: name.into(), labels: self.labels.with(keys::HOSTNAME, name), ..self }
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use bellows_model::keys;
     use bellows_model::{Role, Taint};
 
     use super::*;

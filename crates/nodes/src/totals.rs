@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bellows_model::{GIB, Name, Node};
+use bellows_model::{GIB, Name, Node, counted};
 
 use crate::{Bounds, NodeState, Scene};
 
@@ -39,8 +39,8 @@ impl fmt::Display for Limit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::GroupMax { group, min, max } => {
-                let nodes = if *max == 1 { "node" } else { "nodes" };
-                write!(f, "is at its maximum of {max} {nodes}; raise --nodes={min}:{max}:{group}")
+                let nodes = counted(max, "node");
+                write!(f, "is at its maximum of {nodes}; raise --nodes={min}:{max}:{group}")
             }
             Self::GroupMin(min) => write!(f, "would take its group below its minimum of {min}"),
             Self::Nodes(most) => write!(f, "would pass --max-nodes-total={most}"),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use bellows_api::{Condition, Timestamp, Truth};
-use bellows_model::{Human, Name, Problem, Time};
+use bellows_model::{Human, Name, Problem, Time, counted};
 
 /// Messages quote what comes from outside, which may be of any length.
 const LONGEST_MESSAGE: usize = 1024;
@@ -95,7 +95,8 @@ impl fmt::Display for Why {
         match self {
             Self::Working => write!(f, "nothing keeps the pool from making sandboxes"),
             Self::Resized { from, to, demand, spares } => {
-                write!(f, "from {from} to {to}, with {demand} claims and {spares} spares")
+                let (claims, spares) = (counted(demand, "claim"), counted(spares, "spare"));
+                write!(f, "from {from} to {to}, with {claims} and {spares}")
             }
             Self::TemplateMissing(name) => {
                 write!(
@@ -131,6 +132,11 @@ impl fmt::Display for Why {
                 f,
                 "no pool that spec.warmpool allows has the template {template}; create one, or \
                  set warmpool: none"
+            ),
+            Self::PoolFull { pool, size: 1, field } => write!(
+                f,
+                "an earlier claim takes the only sandbox of pool {pool}; wait for a release, or \
+                 raise its {field}"
             ),
             Self::PoolFull { pool, size, field } => write!(
                 f,

@@ -10,6 +10,11 @@ pub fn tolerance(text: &str) -> Result<f64, QuantityError> {
     Ok(digits as f64 * if exponent < 0 { 1.0 / power } else { power })
 }
 
+/// The thousandths of a figure in a status, unless it is absent or malformed.
+pub(crate) fn reading(figure: Option<&bellows_api::Quantity>) -> Option<i64> {
+    figure?.text().parse().ok().map(Quantity::millis)
+}
+
 /// Thousandths as a quantity: `250m`, `3`, `12k`.
 pub(crate) fn show(millis: i64) -> String {
     let (digits, exponent) = canonical(millis.into(), -3);

@@ -5,9 +5,9 @@ use std::time::Duration;
 use bellows_api::autoscaler::{Current, Status};
 use bellows_model::{Forecast, Key, Member, Selector, Time};
 
-use crate::amount::count;
+use crate::amount::{self, count};
 use crate::history::History;
-use crate::metric::{Metric, PodGoal, Source, WholeGoal, millis};
+use crate::metric::{Metric, PodGoal, Source, WholeGoal};
 use crate::pace::pace;
 use crate::proposal::is_serving;
 use crate::reason::{ABLE, ACTIVE, LIMITED};
@@ -120,7 +120,7 @@ fn serving_since(pods: &[&Member], time: Time) -> u32 {
 }
 
 fn implied_count(metric: &Metric, current: &Current, counted: u32, serving: u32) -> Option<u32> {
-    let average = || millis(current.average_value.as_ref()?, "").ok();
+    let average = || amount::reading(current.average_value.as_ref());
     let (reading, target, pods) = match metric.source {
         Source::Resource { goal: PodGoal::Utilization(target), .. } => {
             (current.average_utilization?.into(), target.into(), serving)
@@ -128,7 +128,7 @@ fn implied_count(metric: &Metric, current: &Current, counted: u32, serving: u32)
         Source::Resource { goal: PodGoal::Average(target), .. }
         | Source::Pods { average: target, .. } => (average()?, target, serving),
         Source::Whole { goal: Some(WholeGoal::Value(target)), .. } => {
-            (millis(current.value.as_ref()?, "").ok()?, target, serving)
+            (amount::reading(current.value.as_ref())?, target, serving)
         }
         // This average was rounded up, which must not add a replica.
         Source::Whole { goal: Some(WholeGoal::Average(target)), .. } => {

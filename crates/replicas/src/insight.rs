@@ -1,12 +1,12 @@
 //! A spec and its last status in words, for those who ask why. A native HPA's read alike.
 
 use bellows_api::autoscaler::{MetricStatus, PolicyType, SelectPolicy, Status};
-use bellows_api::{Condition, Quantity, Truth};
+use bellows_api::{Condition, Truth};
 use bellows_model::{Human, Resource};
 
 use crate::Rules;
-use crate::amount::decimal;
-use crate::metric::{Metric, PodGoal, Source, WholeGoal, millis};
+use crate::amount::{self, decimal};
+use crate::metric::{Metric, PodGoal, Source, WholeGoal};
 use crate::reason::{ABLE, ACTIVE, ASLEEP, FALLBACK, LIMITED};
 use crate::rules::{Direction, seconds};
 
@@ -44,7 +44,6 @@ impl Rules {
 
     fn reading(&self, metric: &Metric, status: Option<Option<&MetricStatus>>) -> String {
         let current = status.flatten().and_then(MetricStatus::reading).map(|it| &it.current);
-        let amount = |it: &Option<Quantity>| millis(it.as_ref()?, "").ok();
         let (value, target, unit) = match &metric.source {
             Source::Resource { goal: PodGoal::Utilization(percent), .. } => {
                 let used = current.and_then(|it| it.average_utilization);
@@ -52,17 +51,19 @@ impl Rules {
             }
             Source::Resource { goal: PodGoal::Average(average), .. }
             | Source::Pods { average, .. }
-            | Source::Whole { goal: Some(WholeGoal::Average(average)), .. } => {
-                (current.and_then(|it| amount(&it.average_value)), *average, " a pod")
-            }
+            | Source::Whole { goal: Some(WholeGoal::Average(average)), .. } => (
+                current.and_then(|it| amount::reading(it.average_value.as_ref())),
+                *average,
+                " a pod",
+            ),
             Source::Whole { goal: Some(WholeGoal::Value(value)), .. } => {
-                (current.and_then(|it| amount(&it.value)), *value, "")
+                (current.and_then(|it| amount::reading(it.value.as_ref())), *value, "")
             }
             Source::Whole { goal: None, .. } => {
                 return crate::proposal::Failure::WrongTarget.to_string();
             }
             Source::Cron(schedule) => {
-                let now = match current.and_then(|it| amount(&it.value)) {
+                let now = match current.and_then(|it| amount::reading(it.value.as_ref())) {
                     Some(0) => ", which are not now",
                     Some(_) => ", which are now",
                     None => "",

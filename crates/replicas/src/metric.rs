@@ -225,7 +225,7 @@ fn needs(path: &str, what: &str) -> SpecError {
     SpecError::new(format!("{path}.target"), format!("needs {what}"))
 }
 
-pub(crate) fn millis(quantity: &Quantity, field: &str) -> Result<i64, SpecError> {
+fn millis(quantity: &Quantity, field: &str) -> Result<i64, SpecError> {
     let read = quantity.text().parse::<bellows_model::Quantity>();
     read.map(bellows_model::Quantity::millis).map_err(|error| SpecError::new(field, error))
 }

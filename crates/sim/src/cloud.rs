@@ -45,7 +45,7 @@ impl Cloud {
         limits::MACHINES.check(least.sum(), "the groups")?;
         let group = |mut offer: Machines| {
             let id = offer.spec.id.clone();
-            let stated = settings.prices.get(&id).copied().or(offer.blueprint.price);
+            let stated = offer.blueprint.price.or(settings.prices.get(&id).copied());
             offer.blueprint.price = stated;
             let price = stated.unwrap_or_else(|| default_price(&offer.blueprint.capacity));
             let outcome = GroupOutcome { id: id.clone(), ..GroupOutcome::default() };

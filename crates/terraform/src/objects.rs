@@ -2,6 +2,7 @@
 //!
 //! The objects are one JSON value: `{"pool": ..., "template": ...}`.
 
+use bellows_api::normalized;
 use serde_json::{Map, Value as Json, json};
 
 use crate::schema::{Field, Kind, Mode, POOL};
@@ -43,30 +44,16 @@ fn block_json(fields: &[Field], block: &Value) -> Json {
 /// What a value is in an object, where null stands for an absent field.
 pub fn meaning(field: &Field, value: &Value) -> Json {
     match (&field.kind, value) {
-        (Kind::Json, Value::Text(text)) => tidy(serde_json::from_str(text).unwrap_or_default()),
+        (Kind::Json, Value::Text(text)) => {
+            normalized(&serde_json::from_str(text).unwrap_or_default())
+        }
         (_, Value::Text(text)) if !text.is_empty() => text.as_str().into(),
-        (_, Value::Number(digits)) => tidy(digits.parse::<f64>().ok().into()),
+        (_, Value::Number(digits)) => normalized(&digits.parse::<f64>().ok().into()),
         (Kind::Single(inner), Value::Object(_)) => block_json(inner, value),
         (Kind::Set(inner), Value::Set(blocks)) if !blocks.is_empty() => {
             blocks.iter().map(|block| block_json(inner, block)).collect()
         }
         _ => Json::Null,
-    }
-}
-
-/// Drops null members and makes `1.0` into `1`, as the API server may.
-fn tidy(json: Json) -> Json {
-    match json {
-        Json::Object(members) => {
-            let present = members.into_iter().filter(|(_, member)| !member.is_null());
-            present.map(|(key, member)| (key, tidy(member))).collect()
-        }
-        Json::Array(items) => items.into_iter().map(tidy).collect(),
-        Json::Number(number) if number.is_f64() => {
-            let whole = number.as_f64().and_then(|float| float.to_string().parse::<i64>().ok());
-            whole.map_or(Json::Number(number), Json::from)
-        }
-        other => other,
     }
 }
 
@@ -79,7 +66,7 @@ fn block_value(fields: &[Field], object: &Json, prior: &Value) -> Value {
 
 /// The value of a field that is `json` in an object.
 pub fn value(field: &Field, json: &Json, prior: &Value) -> Value {
-    let json = tidy(json.clone());
+    let json = normalized(json);
     let is_spelled = matches!(prior, Value::Text(_) | Value::Number(_));
     if is_spelled && meaning(field, prior) == json {
         return prior.clone();

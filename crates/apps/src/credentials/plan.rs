@@ -3,7 +3,7 @@
 use bellows_api::apps::{AddOnService, Addon, ServicePlan};
 
 use super::Instance;
-use crate::problem::some_of;
+use crate::problem::choices;
 
 /// The only plan that serves the environment and has what the app asks for.
 pub(super) fn choose<'a>(
@@ -23,11 +23,11 @@ pub(super) fn choose<'a>(
         [] => Err(format!(
             "no plan of {name} has this plan name and these specs in the environment \
              {environment:?}; choose from: {}",
-            some_of(open.into_iter().map(describe))
+            choices(open.into_iter().map(describe))
         )),
         _ => Err(format!(
             "several plans of {name} fit; set plan or specs to choose from: {}",
-            some_of(fitting.into_iter().map(describe))
+            choices(fitting.into_iter().map(describe))
         )),
     }
 }

@@ -1,6 +1,7 @@
 //! Why an Autoscaler or an HPA has chosen its count.
 
 use bellows_api::autoscaler::{Mode, PauseDirection, Spec, Status};
+use bellows_model::counted;
 use bellows_replicas::{Reason, Rules, deciding_metric};
 use serde_json::Value;
 
@@ -9,7 +10,6 @@ use super::facts::{self, Facts};
 use super::subject::Topic;
 use crate::failure::Failure;
 use crate::manifests::{Flaw, Typed};
-use crate::words::counted;
 
 pub fn explain(topic: Topic, object: &Value, facts: &Facts) -> Result<Chain, Failure> {
     if matches!(object["apiVersion"].as_str(), Some("autoscaling/v1" | "autoscaling/v2beta1")) {
@@ -60,9 +60,9 @@ fn last_pass(
     let count = match (status.current_replicas.unwrap_or(0), status.desired_replicas) {
         _ if status.current_replicas.is_none() && decider.is_none() => "has no count".to_owned(),
         (now, Some(next)) if next != now && decider.is_some() => {
-            format!("has {} and has chosen {next}", counted(now as usize, "replica"))
+            format!("has {} and has chosen {next}", counted(now, "replica"))
         }
-        (now, _) => format!("has {}", counted(now as usize, "replica")),
+        (now, _) => format!("has {}", counted(now, "replica")),
     };
     let mut answer = say(match (restraints.first(), decider) {
         (Some(strongest), _) => format!("{count}: {}", strongest.message),

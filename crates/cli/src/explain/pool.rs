@@ -5,6 +5,7 @@ use bellows_api::osgym::{
     Autoscaling, POOL_LABEL, PoolSpec, PoolStatus, SANDBOX_LABEL, SANDBOXES, SandboxPhase,
     SandboxStatus, TEMPLATES,
 };
+use bellows_model::counted;
 use bellows_pools::Why;
 use serde_json::Value;
 
@@ -13,7 +14,6 @@ use super::facts::{self, Facts, name_of};
 use super::subject::Topic;
 use crate::failure::Failure;
 use crate::manifests::Typed;
-use crate::words::counted;
 
 pub fn explain(object: &Value, facts: &Facts) -> Result<Chain, Failure> {
     let Typed::<PoolSpec> { value: spec, unknown } = facts::part(object, "spec")?;
@@ -33,7 +33,7 @@ pub fn explain(object: &Value, facts: &Facts) -> Result<Chain, Failure> {
         Some(trouble) => format!("cannot make sandboxes ready: {}", trouble.message),
         None => format!(
             "has {}: {ready} ready, {claimed} claimed and {starting} starting",
-            counted(replicas as usize, "sandbox")
+            counted(replicas, "sandbox")
         ),
     });
     answer.detail("size", size);
@@ -41,7 +41,7 @@ pub fn explain(object: &Value, facts: &Facts) -> Result<Chain, Failure> {
         answer.detail("now", format!("{ready} ready, {claimed} claimed and {starting} starting"));
     }
     if status.waiting_claims > 0 {
-        answer.detail("waiting", counted(status.waiting_claims as usize, "claim"));
+        answer.detail("waiting", counted(status.waiting_claims, "claim"));
     }
     if let Some(percent) = spec.autoscaling.as_ref().and_then(|it| it.warm_hit_percent) {
         let start = status.start_seconds.map(|it| format!(", given a start of {it}s"));
@@ -76,8 +76,7 @@ fn size(spec: &PoolSpec, status: &PoolStatus) -> (String, &'static str) {
     };
     let demand = status.claimed_replicas.saturating_add(status.waiting_claims);
     let (size, wanted) = (spec.replicas, demand.saturating_add(spares));
-    let need =
-        format!("{} and {}", counted(demand as usize, "claim"), counted(spares as usize, "spare"));
+    let need = format!("{} and {}", counted(demand, "claim"), counted(spares, "spare"));
     if wanted > max {
         let words = format!("{size}, its maxPoolSize, though {need} want {wanted}");
         (words, "raise spec.autoscaling.maxPoolSize")

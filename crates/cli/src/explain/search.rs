@@ -1,13 +1,12 @@
 //! Finds the object that was named, or says what may have been meant.
 
-use bellows_model::{Cluster, Key};
+use bellows_model::{Cluster, Key, some_of};
 use serde_json::Value;
 
 use super::facts::{is_of, name_of, namespace_of};
 use super::subject::Topic;
 use crate::print;
 use crate::suggest::did_you_mean;
-use crate::words::some_of;
 
 /// Every object of one topic, in every namespace.
 pub struct Known {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use bellows_api::normalized;
 use serde::de::DeserializeOwned;
 use serde_ignored::Path;
 use serde_json::Value;
@@ -62,21 +63,6 @@ pub fn typed<T: DeserializeOwned>(value: &Value, field: &str) -> Result<Typed<T>
             };
             Err(reword(field, &error.inner().to_string(), &unknown))
         }
-    }
-}
-
-/// As with `kubectl apply`, a null is the same as no field, and 15.0 as 15.
-pub fn normalized(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => items.iter().map(normalized).collect(),
-        Value::Object(fields) => (fields.iter().filter(|(_, value)| !value.is_null()))
-            .map(|(name, value)| (name.clone(), normalized(value)))
-            .collect(),
-        // A float prints without a point if it is whole.
-        Value::Number(number) if number.is_f64() => (number.as_f64())
-            .and_then(|float| float.to_string().parse::<i64>().ok())
-            .map_or_else(|| value.clone(), Value::from),
-        scalar => scalar.clone(),
     }
 }
 

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use bellows_engine::{Cost, Proposal};
-use bellows_model::{GIB, Name};
+use bellows_model::{GIB, Name, counted, some_of};
 
 use super::usage::{Gap, Usage};
 use super::{Answer, GroupLine};
 use crate::print::{Style, plain, table};
-use crate::words::{counted, some_of};
 
 const HOURS_A_MONTH: f64 = 730.0;
 const ROWS_SHOWN: usize = 25;

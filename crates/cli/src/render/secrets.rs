@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use bellows_api::normalized;
 use bellows_apps::{Credentials, Holder, Secret, Vault, keys};
 use serde_json::{Map, Value, json};
 
 use super::input::{Given, Role};
 use super::report::{Report, flaw};
 use super::{Render, strict};
-use crate::manifests::{Flaw, Manifest, normalized};
+use crate::manifests::{Flaw, Manifest};
 
 pub struct Secrets<'a> {
     pub vault: Vault,

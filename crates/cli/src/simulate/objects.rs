@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bellows_api::Metadata;
 use bellows_api::autoscaler::{self, Autoscaler};
+use bellows_api::{Metadata, normalized};
 use bellows_api::{apps, osgym};
 use bellows_controller::Kept;
 use bellows_model::{Key, Kind, Object};
@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::document;
 use crate::failure::Failure;
-use crate::manifests::{Flaw, Manifest, normalized};
+use crate::manifests::{Flaw, Manifest};
 use crate::render::report::Report;
 use crate::render::strict;
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use bellows_api::normalized;
 use bellows_model::{Key, Kind, Object, Pod, Time, keys};
 use bellows_sim::{Claim, Load, Scenario, Task};
 use serde_json::{Value, json};
@@ -13,7 +14,7 @@ use super::objects::{self, Priorities};
 use super::scenario::blame;
 use super::trace::{self, Record, Trace};
 use crate::failure::Failure;
-use crate::manifests::{Flaw, Manifest, normalized};
+use crate::manifests::{Flaw, Manifest};
 
 /// A trace, and what the scenario says of it.
 struct Listed<'a> {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use bellows_model::{Cluster, Key, Kind, Object, Pod, Time};
+use bellows_api::normalized;
+use bellows_model::{Cluster, Key, Kind, Object, Pod, Time, counted, some_of};
 use serde_json::Value;
 
 use super::admission::Admission;
@@ -11,9 +12,7 @@ use super::policies::{Policies, is_manifest, key_of};
 use super::wishes::{self, Wish, read};
 use super::workloads::{Controllers, asks_the_same};
 use super::{budgets, claims, gaps, pinned, pools};
-use crate::manifests::normalized;
 use crate::picture::Picture;
-use crate::words::{counted, some_of};
 
 const WORKLOADS: [Kind; 6] = [
     Kind::Deployment,

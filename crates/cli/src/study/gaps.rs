@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bellows_model::{Cluster, Key, Kind, Name, Namespace, Object, Pod, Verdict};
-
-use crate::words::{counted, some_of};
+use bellows_model::{Cluster, Key, Kind, Name, Namespace, Object, Pod, Verdict, counted, some_of};
 
 pub const FULL_DUMP: &str = "For a full picture use `bellows snapshot`, or `kubectl get \
     nodes,pods,namespaces,deploy,rs,rc,sts,ds,jobs,pdb,pvc,pv,sc,csinodes,priorityclasses,limits,runtimeclasses,hpa -A -o json`.";

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use bellows_model::Cluster;
+use bellows_model::{Cluster, some_of};
 
 use super::workloads::is_planned;
-use crate::words::some_of;
 
 /// Names those that cannot run where they ask to.
 pub fn notes(cluster: &Cluster) -> Vec<String> {

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bellows_model::{
-    Claim, ClaimUse, Cluster, Key, Kind, Name, Object, Owner, Pod, Shape, Time, Workload,
+    Claim, ClaimUse, Cluster, Key, Kind, Name, Object, Owner, Pod, Shape, Time, Workload, counted,
+    some_of,
 };
 use bellows_nodes::Misfit;
 
@@ -13,7 +14,6 @@ use super::claims;
 use super::families::Family;
 use super::policies::Policies;
 use super::wishes::Wish;
-use crate::words::{counted, some_of};
 
 /// The most that Kubernetes supports in one cluster.
 const MOST_PODS: usize = 150_000;

@@ -61,6 +61,19 @@ fn inferred_groups_take_bounds_and_prices_from_flags() {
 }
 
 #[test]
+fn a_groups_own_price_beats_the_prices_file() {
+    let (objects, labels) = ([web("3", 1)], "labels: {node.kubernetes.io/instance-type: m5}");
+    let priced = |price| {
+        let groups = format!("- {{name: workers, cpu: 4, memory: 16Gi, {price}{labels}}}");
+        try_plan(&objects, &groups, "--prices prices").unwrap()
+    };
+    assert_eq!(priced("").0["cost"]["after"], 7.0);
+    let own = priced("price: 1, ");
+    assert_eq!(own.0["cost"]["after"], 1.0);
+    own.notes("--prices is not used for workers");
+}
+
+#[test]
 fn a_new_machine_runs_linux_unless_the_file_says_otherwise() {
     let picky = [pod("web").cpu("1").selects("kubernetes.io/os", "linux").into()];
     assert_eq!(plan(&picky).counts(), (1, 0, 0));

@@ -112,11 +112,6 @@ fn taints(group: &Scalable) -> Result<Vec<Taint>, String> {
 }
 
 fn taint(key: &str, value: &str, effect: &str) -> Option<Taint> {
-    let effect = match effect {
-        "NoSchedule" => TaintEffect::NoSchedule,
-        "PreferNoSchedule" => TaintEffect::PreferNoSchedule,
-        "NoExecute" => TaintEffect::NoExecute,
-        _ => return None,
-    };
+    let effect = TaintEffect::named(effect)?;
     (!key.is_empty()).then(|| Taint { key: key.into(), value: value.into(), effect })
 }

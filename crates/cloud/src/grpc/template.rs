@@ -51,11 +51,7 @@ fn blueprint(node: &wire::Node) -> Result<Blueprint, String> {
 }
 
 fn taint(taint: &wire::Taint) -> Taint {
-    let effect = match taint.effect.as_str() {
-        "PreferNoSchedule" => TaintEffect::PreferNoSchedule,
-        "NoExecute" => TaintEffect::NoExecute,
-        _ => TaintEffect::NoSchedule,
-    };
+    let effect = TaintEffect::named_or_repelling(&taint.effect);
     Taint { key: taint.key.as_str().into(), value: taint.value.as_str().into(), effect }
 }
 

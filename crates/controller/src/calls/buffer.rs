@@ -1,7 +1,7 @@
 //! The status of CapacityBuffers.
 
 use bellows_engine::BufferStatus;
-use bellows_model::{Key, Kind, Time};
+use bellows_model::{Key, Kind, Time, counted};
 use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -60,7 +60,11 @@ fn updated(old: &Fields, report: &BufferStatus, now: Time) -> Fields {
     }
 
     let (holds, reason, message) = match &report.problem {
-        None => ("True", "RoomRequested", format!("room is kept for {} pods", report.replicas)),
+        None => (
+            "True",
+            "RoomRequested",
+            format!("room is kept for {}", counted(report.replicas, "pod")),
+        ),
         Some(problem) => ("False", "CannotHoldRoom", bellows_model::clipped(problem)),
     };
     let before = old.get("conditions").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);

@@ -16,6 +16,8 @@ const MOST_ON_ORDER: u32 = 100_000;
 pub struct GroupRecord {
     #[serde(flatten)]
     entry: GroupEntry,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_fallback_price: bool,
     #[serde(default)]
     options: Options,
     #[serde(default)]
@@ -65,6 +67,7 @@ impl GroupRecord {
         let backoff = |(cause, until): (String, Time)| Backoff { cause, until: until.timestamp() };
         Self {
             entry,
+            has_fallback_price: group.has_fallback_price,
             options: Options::of(group.spec.options),
             members,
             on_order: group.on_order,
@@ -83,6 +86,7 @@ impl GroupRecord {
         Ok(KnownGroup {
             spec,
             blueprint: self.entry.blueprint().map_err(blame)?,
+            has_fallback_price: self.has_fallback_price,
             members: self.members.clone(),
             on_order: self.on_order,
             backoff: self.backoff.clone().map(|it| (it.cause, it.until.into())),
@@ -127,6 +131,7 @@ mod tests {
         let record = json!({
             "name": "gpu", "min": 1, "max": 9, "price": 1.5, "cpu": 8, "memory": "32Gi", "gpus": 2,
             "labels": {"a": "b"}, "taints": ["gpu:NoSchedule"], "members": ["a", "b"], "onOrder": 3,
+            "hasFallbackPrice": true,
             "options": {"utilization": 0.25, "unneededMillis": 1500, "startupMillis": 7},
             "backoff": {"cause": "OutOfStock", "until": "2030-01-01T00:00:00Z"},
         });
@@ -135,6 +140,7 @@ mod tests {
 
     #[test]
     fn a_group_reads_back_the_same() {
+        assert!(group().has_fallback_price);
         assert_eq!(group().spec.options.unneeded_time, Some(Duration::from_millis(1500)));
         let text = serde_json::to_string(&GroupRecord::of(&group())).unwrap();
         assert_eq!(serde_json::from_str::<GroupRecord>(&text).unwrap().known(), Ok(group()));

@@ -36,12 +36,12 @@ impl Backoff {
         self.retry.not_before.since(now)
     }
 
-    /// How much longer the group rests, if it does.
     /// A rest that was begun elsewhere.
     pub(crate) fn until(code: String, not_before: Time) -> Self {
         Self { retry: Retry { failures: 1, not_before }, code, ..Self::default() }
     }
 
+    /// How much longer the group rests, if it does.
     pub(crate) fn left(&self, alarm: &mut Alarm) -> Option<Duration> {
         (!alarm.passed(self.retry.not_before)).then(|| self.retry.not_before.since(alarm.now))
     }

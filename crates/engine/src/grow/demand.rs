@@ -1,5 +1,7 @@
 //! Which pods need a node, and for which a machine may be bought.
 
+use std::time::Duration;
+
 use bellows_model::{Name, Node, Pod, Resources, Role, Verdict};
 use bellows_nodes::{Entitlement, Misfit, NodeState, Seat, Want};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,7 +32,7 @@ impl Engine {
         let left_out = self.left_out_nodes(census);
         let mut wants = Vec::new();
         for (id, pod) in self.cluster.unbound_pods().filter(|(_, pod)| self.is_demand(pod)) {
-            let nominated = pod.nominated_node.as_ref().filter(|_| !pod.is_hinted());
+            let nominated = pod.foreign_nomination();
             if let Some((node, _)) = nominated.and_then(|name| self.cluster.node_named(name)) {
                 let booking = Some(Seat::Node(node));
                 wants.push(Want { pod: id, booking, claim: Entitlement::Nominated });
@@ -67,11 +69,15 @@ impl Engine {
                 && pod.shape.priority >= self.settings.nodes.expendable_below)
     }
 
+    /// How old a pod must be before a machine is bought for it.
+    pub(crate) fn scale_up_delay(&self, pod: &Pod) -> Duration {
+        self.settings.scale_up.new_pod_delay.max(pod.scale_up_delay.unwrap_or_default())
+    }
+
     fn is_old_enough(&self, pod: &Pod, alarm: &mut Alarm) -> bool {
-        let delay =
-            self.settings.scale_up.new_pod_delay.max(pod.scale_up_delay.unwrap_or_default());
+        let delay = self.scale_up_delay(pod);
         // Kubernetes rounds creation times down to the second.
-        let rounding = std::time::Duration::from_secs((!pod.is_virtual()).into());
+        let rounding = Duration::from_secs((!pod.is_virtual()).into());
         delay.is_zero() || pod.role == Role::Spare || alarm.passed(pod.created + delay + rounding)
     }
 

@@ -95,8 +95,7 @@ impl Engine {
         }
         let (targets, mut due) = (self.targets(), Vec::new());
         for (id, pod) in pods.iter().filter_map(|id| Some((*id, self.cluster.pod(*id)?))) {
-            let is_foreign = pod.nominated_node.is_some() && !pod.is_hinted();
-            if pod.is_virtual() || is_foreign {
+            if pod.is_virtual() || pod.foreign_nomination().is_some() {
                 continue;
             }
             let aim = self.aim(pod, &targets);

@@ -1,6 +1,6 @@
 //! Why a node is still there.
 
-use bellows_model::{Human, Node, NodeId, Time};
+use bellows_model::{GroupSpec, Human, Node, NodeId, Time};
 use bellows_nodes::{Budgets, Keep, NodeState};
 
 use super::{Explanation, Finding, remedies};
@@ -14,13 +14,11 @@ impl Engine {
         let (id, node) = self.cluster.node_named(name)?;
         let census = self.census(&mut Alarm::at(now));
         let mut finding = self.standing(&census, id, node, now);
-        if let Some(group) = census.group_of(id).map(|index| (&self.fleet.groups[index], index)) {
-            let (spec, size, price) =
-                (&group.0.spec, census.groups[group.1].target, group.0.price());
-            let about = format!(
-                "{}, with {size} of {} to {} nodes at {price:.3} an hour",
-                spec.id, spec.min, spec.max
-            );
+        if let Some(index) = census.group_of(id) {
+            let group = &self.fleet.groups[index];
+            let GroupSpec { id, min, max, .. } = &group.spec;
+            let (size, price) = (census.groups[index].target, group.price());
+            let about = format!("{id}, with {size} of {min} to {max} nodes at {price:.3} an hour");
             finding.details.push(("group".to_owned(), about));
         }
         // The survey stops at the first reason, and mending that would only show the next.

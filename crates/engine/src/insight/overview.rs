@@ -86,14 +86,12 @@ impl Engine {
     pub fn overview(&self, now: Time) -> Overview {
         let mut alarm = Alarm::at(now);
         let census = self.census(&mut alarm);
-        let mut on_order = vec![0; self.fleet.groups.len()];
-        census.upcoming.iter().for_each(|group| on_order[*group] += 1);
         let groups = self.fleet.offered().map(|(index, group)| GroupView {
             id: group.spec.id.clone(),
             min: group.spec.min,
             max: group.spec.max,
             size: census.groups[index].target,
-            on_order: on_order[index],
+            on_order: census.groups[index].upcoming,
             price: group.price(),
             hold: self.hold(&census, index, &mut alarm).map(|hold| hold.to_string()),
         });

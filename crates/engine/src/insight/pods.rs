@@ -61,8 +61,7 @@ impl Engine {
         if let Some(finding) = self.no_demand(pod) {
             return finding;
         }
-        let nominated = pod.nominated_node.as_ref().filter(|_| !pod.is_hinted());
-        if let Some(node) = nominated {
+        if let Some(node) = pod.foreign_nomination() {
             return Finding::plain(format!("the scheduler is making room for it on {node}"));
         }
         match self.booked_seat(census, pod) {
@@ -113,8 +112,7 @@ impl Engine {
     }
 
     fn unplanned(&self, census: &Census, pod: &Pod) -> Finding {
-        let delay =
-            self.settings.scale_up.new_pod_delay.max(pod.scale_up_delay.unwrap_or_default());
+        let delay = self.scale_up_delay(pod);
         if let Some(group) = self.growth.would_serve.get(&pod.uid) {
             let group = &self.fleet.groups[*group].spec.id;
             Finding::plain(format!("no node has room for it, and a new machine of {group} would"))

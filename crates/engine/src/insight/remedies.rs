@@ -1,9 +1,8 @@
 //! What would change each outcome.
 
+use bellows_model::keys::{DO_NOT_DISRUPT, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT, SCALE_DOWN_DISABLED};
 use bellows_model::{Key, Name};
 use bellows_nodes::{Blocker, Hold, Keep, Limit, Misfit, Obstacle};
-
-const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
 pub(super) fn for_obstacle(group: &Name, obstacle: &Obstacle) -> String {
     match obstacle {
@@ -69,7 +68,7 @@ fn for_limit(group: &Name, limit: &Limit) -> String {
 pub(super) fn for_keep(group: &Name, keep: &Keep) -> String {
     match keep {
         Keep::Disabled => {
-            "remove its annotation cluster-autoscaler.kubernetes.io/scale-down-disabled".to_owned()
+            format!("remove its annotation {SCALE_DOWN_DISABLED}")
         }
         Keep::Protected => "lift its protection in the cloud's console".to_owned(),
         Keep::Paused => "run `bellows resume`".to_owned(),
@@ -106,14 +105,14 @@ pub(super) fn for_blocker(pod: &Key, blocker: &Blocker) -> String {
         Blocker::FewReplicas(_) => format!("lower --min-replica-count, or {allow}"),
         Blocker::SystemPod => format!("give {pod} a PodDisruptionBudget"),
         Blocker::LocalStorage(volume) => {
-            format!("annotate {pod} {SAFE_TO_EVICT}-local-volumes={volume}")
+            format!("annotate {pod} {SAFE_LOCAL_VOLUMES}={volume}")
         }
         Blocker::Budget(name) => format!("add a replica under the budget {name}, or loosen it"),
         Blocker::SeveralBudgets(first, second) => {
             format!("let only one of {first} and {second} select {pod}")
         }
         Blocker::DoNotDisrupt => {
-            format!("remove the annotation karpenter.sh/do-not-disrupt from {pod}")
+            format!("remove the annotation {DO_NOT_DISRUPT} from {pod}")
         }
         Blocker::OnlyReady => "add a replica, or set --consolidation-evict-last-ready".to_owned(),
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bellows_model::Key;
+use bellows_model::{Key, counted, first_of};
 
 /// How many workloads or pools an order's message names.
 const MOST_NAMED: usize = 3;
@@ -28,30 +28,22 @@ pub(crate) struct Ahead {
 }
 
 impl Ahead {
-    fn names(&self) -> String {
-        let named: Vec<_> = self.targets.iter().take(MOST_NAMED).map(Key::to_string).collect();
-        match self.targets.len() - named.len() {
-            0 => named.join(", "),
-            more => format!("{} and {more} more", named.join(", ")),
-        }
-    }
-
     fn as_climb(&self) -> String {
-        format!("{} ahead of the climb of {}", Purpose::Pods(self.pods), self.names())
+        let names = first_of(MOST_NAMED, &self.targets);
+        format!("{} ahead of the climb of {names}", Purpose::Pods(self.pods))
     }
 
     fn as_sandboxes(&self) -> String {
-        let sandboxes = if self.pods == 1 { "sandbox" } else { "sandboxes" };
+        let sandboxes = counted(self.pods, "more sandbox");
         let pools = if self.targets.len() == 1 { "pool" } else { "pools" };
-        format!("for {} more {sandboxes} of {pools} {}", self.pods, self.names())
+        format!("for {sandboxes} of {pools} {}", first_of(MOST_NAMED, &self.targets))
     }
 }
 
 impl fmt::Display for Purpose {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Pods(1) => write!(f, "for 1 pod"),
-            Self::Pods(count) => write!(f, "for {count} pods"),
+            Self::Pods(count) => write!(f, "for {}", counted(count, "pod")),
             Self::Forecast { present, climbs, pools } => {
                 let parts = [
                     (*present > 0).then(|| Self::Pods(*present).to_string()),

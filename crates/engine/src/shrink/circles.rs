@@ -119,10 +119,4 @@ impl Engine {
         }
         total
     }
-
-    /// The hourly price of all managed machines, those on order included.
-    pub(crate) fn hourly_cost(&self) -> f64 {
-        let costs = self.fleet.groups.iter().map(|it| it.price() * f64::from(it.target()));
-        costs.fold(0.0, |total, cost| total + cost)
-    }
 }

@@ -194,17 +194,16 @@ impl Engine {
             evictions.has_asked(uid)
                 || others.any(|it| matches!(&it.stage, Stage::Evicting(all) if all.has_asked(uid)))
         };
-        let is_serving = |pod: &Pod| pod.ready && pod.deleted.is_none();
         let Some((_, pod)) = self.cluster.pod_named(&evictions.pods[index].key) else {
             return false;
         };
         let mut siblings =
             pod.owner.iter().flat_map(|owner| self.cluster.pods_owned_by(&owner.uid));
         // A sandbox that was won serves nobody.
-        is_serving(pod)
+        pod.is_serving()
             && pod.sandbox().is_none()
             && !siblings.any(|(_, other)| {
-                other.uid != pod.uid && is_serving(other) && !is_asked(&other.uid)
+                other.uid != pod.uid && other.is_serving() && !is_asked(&other.uid)
             })
     }
 

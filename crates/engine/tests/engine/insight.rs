@@ -109,3 +109,10 @@ fn without_consolidation_its_saving_is_only_mentioned() {
     let Proposal { replace, cost, .. } = rehearsed(world);
     assert_eq!((replace.len(), cost.after, cost.if_consolidated), (0, 7.0, Some(1.0)));
 }
+
+#[test]
+fn a_price_from_the_settings_is_reported_as_a_fallback() {
+    let world = workers().priced(2.0).start();
+    let group = &world.engine().known_groups(world.now)[0];
+    assert_eq!((group.blueprint.price, group.has_fallback_price), (Some(2.0), true));
+}

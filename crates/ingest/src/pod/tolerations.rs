@@ -2,7 +2,6 @@
 
 use bellows_model::{TaintEffect, Toleration, keys};
 
-use crate::node::taint_effect;
 use crate::wire::{Text, wire_structs};
 
 const NODE_LOST: [&str; 2] = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
@@ -26,7 +25,7 @@ wire_structs! {
 impl WireToleration<'_> {
     pub fn is_understood(&self) -> bool {
         matches!(self.operator.as_str(), "" | "Equal" | "Exists")
-            && (self.effect.is_empty() || taint_effect(&self.effect).is_some())
+            && (self.effect.is_empty() || TaintEffect::named(&self.effect).is_some())
     }
 
     /// `None` if it is not understood.
@@ -34,7 +33,7 @@ impl WireToleration<'_> {
         self.is_understood().then(|| Toleration {
             key: self.key.non_empty(),
             value: (self.operator.as_str() != "Exists").then(|| self.value.name()),
-            effect: taint_effect(&self.effect),
+            effect: TaintEffect::named(&self.effect),
         })
     }
 }

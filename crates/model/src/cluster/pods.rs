@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 
 use super::{Change, Cluster, NodeId};
+use crate::interner::Interner;
 use crate::pod_index::{PodIndex, Trait};
-use crate::pool::Pool;
 use crate::{Key, Name, Owner, Pod, PodSelector, PodTerm, Shape};
 
 /// A pod's place in a [`Cluster`]. It holds until that pod is removed.
@@ -29,10 +29,10 @@ pub(super) struct Pods {
     unbound: BTreeSet<PodId>,
     by_anti_affinity: FxHashMap<PodTerm, FxHashSet<PodId>>,
     bound_by_priority: BTreeMap<i32, usize>,
-    names: Pool<str>,
-    labels: Pool<[(Name, Name)]>,
-    shapes: Pool<Shape>,
-    owners: Pool<Owner>,
+    names: Interner<str>,
+    labels: Interner<[(Name, Name)]>,
+    shapes: Interner<Shape>,
+    owners: Interner<Owner>,
 }
 
 impl Pods {

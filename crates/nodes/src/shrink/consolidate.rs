@@ -154,11 +154,10 @@ impl Blocker {
         if pod.do_not_disrupt && pod.deleted.is_none() {
             return Some(Self::DoNotDisrupt);
         }
-        let is_serving = |pod: &Pod| pod.ready && pod.deleted.is_none();
-        if evict_last_ready || pod.is_fixture() || !is_serving(pod) || cluster.is_stranded(pod) {
+        if evict_last_ready || pod.is_fixture() || !pod.is_serving() || cluster.is_stranded(pod) {
             return None;
         }
-        let is_peer = |other: &Pod| other.uid != pod.uid && is_serving(other);
+        let is_peer = |other: &Pod| other.uid != pod.uid && other.is_serving();
         let has_peer = match family(pod) {
             Some(Family::Owner(uid)) => cluster.pods_owned_by(uid).any(|(_, it)| is_peer(it)),
             Some(Family::Pool(pool)) => cluster.idle_sandboxes(&pool).any(is_peer),

@@ -235,7 +235,7 @@ impl<'a> Sim<'a> {
         let class = self.classes.get(class);
         let spread = class.spread.iter().map(|rule| &rule.tally);
         let tallies = class.near.iter().chain(&class.apart).chain(spread);
-        tallies.map(|&id| self.tallies.key(id)).filter(|key| &***key != keys::HOSTNAME)
+        tallies.filter(|&&id| !self.tallies.is_per_host(id)).map(|&id| self.tallies.key(id))
     }
 
     /// How many pods that a class spreads against are already around a node.

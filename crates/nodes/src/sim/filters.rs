@@ -1,7 +1,5 @@
 //! The scheduler's filters.
 
-use bellows_model::keys;
-
 use super::tally::TallyId;
 use super::topology::Domain;
 use super::{ClassId, Guest, HostId, Sim};
@@ -140,7 +138,7 @@ impl<'a> Sim<'a> {
     /// Whether placing more pods of the class, or moving them off closed hosts, can open a gate.
     pub(super) fn may_open(&self, gate: Gate) -> bool {
         match gate {
-            Gate::Near(tally) | Gate::Apart(tally) => **self.tallies.key(tally) != *keys::HOSTNAME,
+            Gate::Near(tally) | Gate::Apart(tally) => !self.tallies.is_per_host(tally),
             Gate::Spread(_) => true,
         }
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bellows_model::{Cluster, Key, Name, Node, NodeId, Pod, PodId, Resources};
 
-use crate::template::{Renamed, same_fixture};
+use crate::template::same_fixture;
 use crate::{NodeRules, Template};
 
 /// A host's place in its simulation.

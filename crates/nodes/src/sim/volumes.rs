@@ -1,7 +1,8 @@
-//! The filters for claims: where volumes are or can be made, and how many a node can attach.
+//! The filters for claims: where their volumes are, or can be made.
 
-use bellows_model::{Claim, Cluster, Key, Name, Node, Pod, PodId, StorageClass, Volume, keys};
+use bellows_model::{Claim, Cluster, Key, Node, Pod, PodId, StorageClass, Volume, keys};
 
+use super::attachments::{Attachment, attachments};
 use super::{ClassId, HostId, Sim, Step};
 use crate::{ClaimTrouble, Misfit};
 
@@ -23,7 +24,7 @@ pub(super) struct Mounts<'a> {
     waiting: Vec<Waiting<'a>>,
     /// For each ReadWriteOncePod claim, the other pods that mount it.
     rivals: Vec<(&'a Claim, PodId)>,
-    attachments: Vec<Attachment<'a>>,
+    pub(super) attachments: Vec<Attachment<'a>>,
 }
 
 /// A claim that is bound once its pod has a node.
@@ -33,13 +34,6 @@ struct Waiting<'a> {
     class: &'a StorageClass,
     /// Volumes that would do on some node: those set aside for it, then the smallest.
     volumes: Vec<&'a Volume>,
-}
-
-/// A CSI volume, or the claim that will get one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Attachment<'a> {
-    driver: &'a Name,
-    volume: Result<&'a Name, &'a Key>,
 }
 
 impl<'a> Mounts<'a> {
@@ -85,7 +79,7 @@ impl<'a> Mounts<'a> {
     }
 }
 
-fn class_of<'a>(cluster: &'a Cluster, claim: &Claim) -> Option<&'a StorageClass> {
+pub(super) fn class_of<'a>(cluster: &'a Cluster, claim: &Claim) -> Option<&'a StorageClass> {
     cluster.storage_class(&Key::global(claim.class.clone()?))
 }
 
@@ -116,34 +110,6 @@ fn volumes_for<'a>(cluster: &'a Cluster, claim: &Claim) -> Vec<&'a Volume> {
 fn choose<'a>(mut volumes: impl Iterator<Item = &'a Volume>, node: &Node) -> Option<&'a Volume> {
     let first = volumes.find(|it| it.claim.is_some() || is_reachable(it, node));
     first.filter(|it| is_reachable(it, node))
-}
-
-/// The distinct CSI volumes of some pods.
-fn attachments<'a>(
-    cluster: &'a Cluster,
-    pods: impl IntoIterator<Item = &'a Pod>,
-) -> Vec<Attachment<'a>> {
-    let mut found = Vec::new();
-    for pod in pods {
-        let keys = pod.claims.iter().map(|used| Key::new(pod.namespace.clone(), used.name.clone()));
-        found.extend(keys.filter_map(|key| attachment(cluster, cluster.claim(&key)?)));
-    }
-    found.sort_unstable();
-    found.dedup();
-    found
-}
-
-fn attachment<'a>(cluster: &'a Cluster, claim: &'a Claim) -> Option<Attachment<'a>> {
-    match claim.volume.clone().and_then(|name| cluster.volume(&Key::global(name))) {
-        Some(volume) => {
-            let csi = volume.csi.as_ref()?;
-            Some(Attachment { driver: &csi.driver, volume: Ok(&csi.handle) })
-        }
-        None => {
-            let driver = class_of(cluster, claim)?.provisioner.as_ref()?;
-            Some(Attachment { driver, volume: Err(&claim.key) })
-        }
-    }
 }
 
 /// The scheduler shows a volume only the node's labels, so every rule about its name passes.
@@ -224,32 +190,11 @@ impl<'a> Sim<'a> {
             }
         }
     }
-
-    fn exceeded_limit(&self, mounts: &Mounts<'a>, host: HostId) -> Option<Misfit> {
-        let limits = self.host(host).csi_limits;
-        if mounts.attachments.is_empty() || limits.is_empty() {
-            return None;
-        }
-        let attached = attachments(self.cluster, self.layout.occupants(host));
-        let (driver, limit) = limits.iter().find(|(driver, limit)| {
-            let of_driver = |it: &&Attachment<'_>| it.driver == driver;
-            let new =
-                mounts.attachments.iter().filter(of_driver).filter(|it| !attached.contains(it));
-            let new = new.count();
-            new > 0 && new + attached.iter().filter(of_driver).count() > *limit as usize
-        })?;
-        Some(Misfit::Attachments { driver: driver.clone(), limit: *limit })
-    }
-
-    /// The driver of each volume that a class needs attached.
-    pub(crate) fn drivers(&self, class: ClassId) -> impl Iterator<Item = &'a Name> {
-        self.classes.get(class).mounts.attachments.iter().map(|attachment| attachment.driver)
-    }
 }
 
 #[cfg(test)]
 mod tests {
-    use bellows_model::{NodeSelector, NodeTerm, Object, Requirement};
+    use bellows_model::{Name, NodeSelector, NodeTerm, Object, Requirement};
 
     use super::*;
     use crate::fixtures::node;

@@ -7,7 +7,7 @@ use bellows_model::{Forecast, Key, Requirement};
 use serde_json::json;
 
 use super::desk::Draft;
-use super::supply::Sized;
+use super::supply::SizedPool;
 use super::{Round, count};
 use crate::ledger::{Intent, supply_of};
 use crate::standing::{Slot, Standing};
@@ -20,7 +20,7 @@ const WRITE_PERIOD: Duration = Duration::from_millis(250);
 const FORECAST_PERIOD: Duration = Duration::from_secs(30);
 
 impl<'a> Round<'a> {
-    pub(super) fn report_pools(&mut self, sizes: &[Sized<'a>]) {
+    pub(super) fn report_pools(&mut self, sizes: &[SizedPool<'a>]) {
         for sized in sizes {
             let gauges = self.gauges(sized);
             let Some(memory) = self.memory.pools.get_mut(sized.name) else { continue };
@@ -44,12 +44,12 @@ impl<'a> Round<'a> {
         }
     }
 
-    fn is_current(&self, sized: &Sized<'_>) -> impl Fn(&Slot<'_>) -> bool + use<'a> {
+    fn is_current(&self, sized: &SizedPool<'_>) -> impl Fn(&Slot<'_>) -> bool + use<'a> {
         let template = self.template_of(sized.pool).ok();
         move |slot| template.is_some_and(|template| template.digest == slot.made.digest)
     }
 
-    fn gauges(&self, sized: &Sized<'_>) -> Gauges {
+    fn gauges(&self, sized: &SizedPool<'_>) -> Gauges {
         let is_current = self.is_current(sized);
         let mut gauges =
             Gauges { demand: sized.demand, target: sized.size.target, ..<_>::default() };
@@ -80,8 +80,8 @@ impl<'a> Round<'a> {
     }
 
     /// The size goes first: a status with `spares` says that `replicas` is Bellows's own.
-    fn next_write(&mut self, sized: &Sized<'_>, gauges: Gauges) -> Option<Draft> {
-        let &Sized { name, pool, size, demand } = sized;
+    fn next_write(&mut self, sized: &SizedPool<'_>, gauges: Gauges) -> Option<Draft> {
+        let &SizedPool { name, pool, size, demand } = sized;
         let draft = Draft::default();
         if let Some(spares) = size.spares.filter(|_| pool.spec.replicas != size.target) {
             let patch = |at| Step::Patch(at, json!({"spec": {"replicas": size.target}}));
@@ -127,7 +127,7 @@ impl<'a> Round<'a> {
 
     /// Tells the node planner of the whole size as soon as one pod shows what the rest will be
     /// like, and that they can be created at all.
-    fn forecast(&mut self, sized: &Sized<'a>) {
+    fn forecast(&mut self, sized: &SizedPool<'a>) {
         let (name, target, is_current) = (sized.name, sized.size.target, self.is_current(sized));
         let with_pods =
             || self.members_of(name).map(|(_, slot)| slot).filter(|it| it.pod.is_some());

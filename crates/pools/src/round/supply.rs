@@ -17,7 +17,7 @@ use crate::{Kind, Step};
 /// After a template edit, one in so many of a pool's sandboxes is replaced at a time.
 const ROLLOUT_SHARE: u32 = 4;
 
-pub(super) struct Sized<'a> {
+pub(super) struct SizedPool<'a> {
     pub name: &'a Name,
     pub pool: &'a Pool,
     pub size: Size,
@@ -26,7 +26,7 @@ pub(super) struct Sized<'a> {
 
 impl<'a> Round<'a> {
     /// Sizes each pool, and decides which of its sandboxes go and which are wiped.
-    pub(super) fn trim_pools(&mut self) -> Vec<Sized<'a>> {
+    pub(super) fn trim_pools(&mut self) -> Vec<SizedPool<'a>> {
         let mut sizes = Vec::new();
         for (name, pool) in &self.objects.pools {
             if self.expire_pool(pool) {
@@ -41,7 +41,7 @@ impl<'a> Round<'a> {
             self.take_back(name, size.target, is_outdated);
             self.shrink(name, size.target, is_outdated);
             self.roll_out(name, size.target, is_outdated);
-            sizes.push(Sized { name, pool, size, demand });
+            sizes.push(SizedPool { name, pool, size, demand });
         }
         sizes
     }
@@ -112,11 +112,11 @@ impl<'a> Round<'a> {
     }
 
     /// Creates what is missing. It comes last, so that sandboxes under way go before new ones.
-    pub(super) fn fill_pools(&mut self, sizes: &[Sized<'a>]) {
+    pub(super) fn fill_pools(&mut self, sizes: &[SizedPool<'a>]) {
         // The smallest go first, or an enormous one would take every job for ever.
-        let mut sizes: Vec<&Sized<'a>> = sizes.iter().collect();
+        let mut sizes: Vec<&SizedPool<'a>> = sizes.iter().collect();
         sizes.sort_by_key(|sized| sized.size.target);
-        for &Sized { name, pool, size, .. } in sizes {
+        for &SizedPool { name, pool, size, .. } in sizes {
             let Ok(template) = self.template_of(pool) else { continue };
             // Sandboxes that tolerate everything would land on a closing node again and again.
             let stranded = count(self.pick(name, |slot| slot.standing == Standing::Stranded).len());

@@ -161,11 +161,13 @@ fn a_pod_that_is_placed_at_once_is_never_charted_as_waiting() {
 }
 
 #[test]
-fn a_price_in_the_settings_wins_in_the_bill_and_in_the_choice() {
-    let mut dear = group("dear", 4);
-    dear.blueprint.price = Some(2.0);
-    let (groups, tasks) = (vec![group("cheap", 4), dear], vec![task("a", 3, minutes(0), days(1))]);
-    let mut scenario = Scenario { groups, tasks, ..workers(0, minutes(60)) };
-    scenario.settings.prices.insert("dear".into(), 0.5);
-    assert_near(run(scenario).cost, 0.5, 0.01);
+fn a_price_in_the_settings_counts_only_for_a_group_that_has_none_of_its_own() {
+    for (own, cost) in [(None, 0.5), (Some(0.8), 0.8)] {
+        let (mut cheap, mut dear) = (group("cheap", 4), group("dear", 4));
+        (cheap.blueprint.price, dear.blueprint.price) = (own, Some(2.0));
+        let (groups, tasks) = (vec![dear, cheap], vec![task("a", 3, minutes(0), days(1))]);
+        let mut scenario = Scenario { groups, tasks, ..workers(0, minutes(60)) };
+        scenario.settings.prices = [("cheap".into(), 0.5), ("dear".into(), 0.1)].into();
+        assert_near(run(scenario).cost, cost, 0.02);
+    }
 }

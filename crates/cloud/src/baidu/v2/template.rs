@@ -139,10 +139,6 @@ fn labels(template: Fields<'_>, region: Option<&str>, has_gpus: bool) -> Result<
 }
 
 fn taint(taint: Fields<'_>) -> Result<Taint, String> {
-    let effect = match taint.text("effect")? {
-        "PreferNoSchedule" => TaintEffect::PreferNoSchedule,
-        "NoExecute" => TaintEffect::NoExecute,
-        _ => TaintEffect::NoSchedule,
-    };
+    let effect = TaintEffect::named_or_repelling(taint.text("effect")?);
     Ok(Taint { key: taint.text("key")?.into(), value: taint.text("value")?.into(), effect })
 }

@@ -122,6 +122,6 @@ impl Engine {
 
     fn ready_pods(&self, owner: &Name) -> usize {
         let pods = self.cluster.pods_owned_by(owner);
-        pods.filter(|(_, pod)| pod.ready && pod.deleted.is_none()).count()
+        pods.filter(|(_, pod)| pod.is_serving()).count()
     }
 }
