@@ -156,7 +156,10 @@ impl Driver {
 
     fn step(&mut self, event: Event) {
         self.is_stopping |= matches!(event, Event::Shutdown);
-        let is_routine = matches!(event, Event::Applied(_) | Event::Deleted(..) | Event::Run(_));
+        let is_routine = matches!(
+            event,
+            Event::Applied(_) | Event::Deleted(..) | Event::Unreadable(..) | Event::Run(_)
+        );
         let effects = self.engine.step(event, self.clock.now());
         if !is_routine || !effects.is_empty() || !self.is_running {
             self.status_due = self.status_due.min(Instant::now() + STATUS_DELAY);

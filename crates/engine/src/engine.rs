@@ -82,6 +82,7 @@ impl Engine {
         match event {
             Event::Applied(object) => self.applied(object),
             Event::Deleted(kind, key) => self.deleted(kind, &key),
+            Event::Unreadable(kind, key, stand_in) => self.unreadable(kind, &key, stand_in),
             Event::Sight(kind, sight) => self.sighted(kind, sight),
             Event::Priorities(read) => self.rank_groups(read),
             Event::Pauses(pauses) => {

@@ -12,6 +12,8 @@ pub enum Event {
     Applied(Object),
     /// An object was deleted, or a pod finished.
     Deleted(Kind, Key),
+    /// An object was listed, added or changed, and cannot be read. It may have a cautious stand-in.
+    Unreadable(Kind, Key, Option<Object>),
     /// How well a kind can be seen has changed.
     Sight(Kind, Sight),
     /// The priority ConfigMap: absent, read, or invalid for the given reason. Scaling up waits

@@ -277,7 +277,7 @@ impl fmt::Display for Notice {
                 f,
                 "{rounds} drains each led to a new purchase or were given up, since the scheduler \
                  placed pods otherwise than planned; only empty and unready nodes are removed \
-                 until the demand changes"
+                 until the demand changes, or for an hour if one was given up"
             ),
             News::Consolidating(saving) => write!(f, "consolidating {saving}"),
             News::ConsolidationDropped { nodes, why } => {

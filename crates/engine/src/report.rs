@@ -94,6 +94,14 @@ impl Engine {
         let unread = unread.chain(short.map(|(_, group)| {
             format!("group {} is not shrunk while its listing leaves machines out", group.spec.id)
         }));
+        let alike = self.fleet.offered().filter(|(_, it)| it.presumed.lookalikes > 0);
+        let unread = unread.chain(alike.map(|(_, group)| {
+            format!(
+                "group {} lists no machine, but for now its size includes the Nodes that look \
+                 like its own ({})",
+                group.spec.id, group.presumed.lookalikes
+            )
+        }));
         let doubt = self.sights.doubt().map(|doubt| format!("no node is removed while {doubt}"));
         let no_pauses = (self.is_running() && self.brakes.0.is_none())
             .then(|| "nothing is scaled while the pauses cannot be read".to_owned());

@@ -1,6 +1,8 @@
 //! Taking in changes of the cluster, and waking only the work that they bear on.
 
-use bellows_model::{Change, Key, Kind, Name, Node, Object, Pod, PodId, Verdict};
+use std::sync::Arc;
+
+use bellows_model::{Change, Key, Kind, Name, Node, Object, Pod, PodId, Shape, Verdict, Workload};
 
 use crate::{Engine, Sight};
 
@@ -27,6 +29,32 @@ impl Engine {
     pub(crate) fn deleted(&mut self, kind: Kind, key: &Key) {
         let change = self.cluster.remove(kind, key);
         self.changed(change);
+    }
+
+    /// Goes on by the last good reading, wherever forgetting it could give up room that is needed.
+    pub(crate) fn unreadable(&mut self, kind: Kind, key: &Key, stand_in: Option<Object>) {
+        match stand_in {
+            Some(Object::Pod(mut pod)) => {
+                let known = self.cluster.pod_named(key).filter(|(_, it)| it.uid == pod.uid);
+                if let Some((_, known)) = known {
+                    let Shape { priority, unmodelled, .. } = *pod.shape;
+                    let mut shape = Shape { priority, unmodelled, ..Shape::clone(&known.shape) };
+                    shape.requests.raise_to(&pod.shape.requests);
+                    pod.shape = Arc::new(shape);
+                }
+                self.applied(Object::Pod(pod));
+            }
+            Some(Object::Workload(stand_in)) => {
+                let known = self.cluster.workload(kind, key).filter(|it| it.uid == stand_in.uid);
+                let held = known.map(|known| Workload { held: true, ..known.clone() });
+                self.applied(Object::Workload(held.unwrap_or(stand_in)));
+            }
+            Some(other) => self.applied(other),
+            None if matches!(kind, Kind::CapacityBuffer | Kind::PodTemplate) => {
+                self.sights.confirm(kind, key);
+            }
+            None => self.deleted(kind, key),
+        }
     }
 
     pub(crate) fn sighted(&mut self, kind: Kind, sight: Sight) {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use bellows_model::{
-    Budget, Key, Kind, Object, Pod, PodSelector, Quantity, Quota, Resource, Resources, Selector,
-    Shape, Unmodelled, Workload,
+    Budget, Key, Kind, Object, Pod, PodSelector, Quantity, Quota, Resource, Resources, Role,
+    SafeToEvict, Selector, Shape, Unmodelled, Workload,
 };
 
 use crate::Reading;
 use crate::metadata::Metadata;
+use crate::pod::role;
 use crate::wire::{Nullable, Text, wire_structs};
 
 /// More places for pods than any node has.
@@ -34,10 +35,14 @@ pub fn read_cautiously(kind: Kind, json: &str) -> Option<(Reading, &'static str)
     let Outline { metadata } = serde_json::from_str(json).ok()?;
     let key = metadata.key(kind)?;
     let (object, effect) = match kind {
-        Kind::Pod => match pod(key.clone(), &metadata, json)? {
-            Pod { node: None, .. } => (None, "no machine is bought for it"),
-            bound => (Some(Object::Pod(bound)), "its node stays, and counts as full"),
-        },
+        Kind::Pod => {
+            let pod = pod(key.clone(), &metadata, json)?;
+            let effect = match pod.node {
+                None => "no machine is bought for it",
+                Some(_) => "its node stays, and no pod is moved there",
+            };
+            (Some(Object::Pod(pod)), effect)
+        }
         Kind::PodDisruptionBudget => {
             (Some(closed_budget(key.clone())), "no pod of its namespace is evicted")
         }
@@ -47,7 +52,9 @@ pub fn read_cautiously(kind: Kind, json: &str) -> Option<(Reading, &'static str)
         Kind::PersistentVolumeClaim | Kind::PersistentVolume | Kind::StorageClass => {
             (None, "the pods that need it are neither bought for nor moved")
         }
-        Kind::PodTemplate | Kind::CapacityBuffer => (None, "no spare room is held for it"),
+        Kind::PodTemplate | Kind::CapacityBuffer => {
+            (None, "its last readable version holds, if there was one")
+        }
         Kind::Deployment
         | Kind::ReplicaSet
         | Kind::ReplicationController
@@ -64,11 +71,14 @@ pub fn read_cautiously(kind: Kind, json: &str) -> Option<(Reading, &'static str)
 
 fn pod(key: Key, metadata: &Metadata<'_>, json: &str) -> Option<Pod> {
     let Bound { spec } = serde_json::from_str(json).ok()?;
+    let (node, owner) = (spec.node_name.non_empty(), metadata.controller());
+    let role = role(&metadata.annotations, owner.as_ref());
+    let places = if node.is_some() { places_if_unsure(role) } else { 1 };
     let shape = Shape {
-        requests: Resources::default().with(Resource::Pods, ALL_PLACES),
+        requests: Resources::default().with(Resource::Pods, places),
         // No cutoff makes it expendable.
         priority: i32::MAX,
-        unmodelled: Some(Unmodelled::UnknownField),
+        unmodelled: Some(Unmodelled::Unreadable),
         ..Shape::default()
     };
     Some(Pod {
@@ -77,10 +87,19 @@ fn pod(key: Key, metadata: &Metadata<'_>, json: &str) -> Option<Pod> {
         uid: metadata.uid.name(),
         labels: metadata.labels.labels(),
         shape: Arc::new(shape),
-        node: spec.node_name.non_empty(),
+        owner: owner.map(Arc::new),
+        role,
+        node,
         created: metadata.created(),
+        safe_to_evict: SafeToEvict::No,
         ..Pod::default()
     })
+}
+
+/// How many places a bound pod takes if it is not known what else fits beside it.
+pub(crate) fn places_if_unsure(role: Role) -> i64 {
+    // A node's own pods come with each new node, which would be full at once and call for the next.
+    if role == Role::Work { ALL_PLACES } else { 1 }
 }
 
 /// A budget that covers its whole namespace, and allows nothing.
@@ -124,14 +143,38 @@ mod tests {
         read_cautiously(kind, &json).map(|(reading, _)| reading.object)
     }
 
-    #[test]
-    fn an_unreadable_pod_fills_its_own_node_and_a_waiting_one_is_left_out() {
-        let bound = cautious(Kind::Pod, json!({"nodeName": "a", "containers": 7}));
-        let Some(Some(Object::Pod(pod))) = bound else { panic!("read as {bound:?}") };
-        assert_eq!((pod.node.as_deref(), pod.shape.requests.pods), (Some("a"), ALL_PLACES));
-        assert_eq!(pod.shape.unmodelled, Some(Unmodelled::UnknownField));
+    fn stand_in(owner_kind: &str, annotations: Value, node: &str) -> Pod {
+        let owners = json!([{"kind": owner_kind, "uid": "owner", "controller": true}]);
+        let metadata = json!({"name": "p", "ownerReferences": owners, "annotations": annotations});
+        let json = json!({"metadata": metadata, "spec": {"nodeName": node, "containers": 7}});
+        match read_cautiously(Kind::Pod, &json.to_string()) {
+            Some((Reading { object: Some(Object::Pod(pod)), .. }, _)) => pod,
+            other => panic!("read as {other:?}"),
+        }
+    }
 
-        assert_eq!(cautious(Kind::Pod, json!({"containers": 7})), Some(None));
+    #[test]
+    fn an_unreadable_pod_keeps_its_owner_and_role_and_only_bound_work_fills_a_node() {
+        let mirror = json!({"kubernetes.io/config.mirror": "hash"});
+        for (pod, role, places) in [
+            (stand_in("ReplicaSet", json!({}), "a"), Role::Work, ALL_PLACES),
+            (stand_in("ReplicaSet", json!({}), ""), Role::Work, 1),
+            (stand_in("DaemonSet", json!({}), "a"), Role::Daemon, 1),
+            (stand_in("Node", mirror, "a"), Role::Mirror, 1),
+        ] {
+            assert_eq!((pod.role, pod.shape.requests.pods), (role, places));
+            assert_eq!((pod.is_unreadable(), pod.safe_to_evict), (true, SafeToEvict::No));
+            assert_eq!(&*pod.owner.unwrap().uid, "owner");
+        }
+    }
+
+    #[test]
+    fn the_times_in_a_template_are_not_read() {
+        let template = json!({"metadata": {"creationTimestamp": "9999-12-31T23:59:59Z"}});
+        let json = json!({"metadata": {"name": "a"}, "template": template, "spec": {"template": template}});
+        for kind in [Kind::PodTemplate, Kind::DaemonSet] {
+            assert!(crate::read(kind, &json.to_string()).unwrap().object.is_some());
+        }
     }
 
     #[test]
@@ -144,7 +187,7 @@ mod tests {
 
     #[test]
     fn an_unreadable_workload_exists_and_promises_no_pod() {
-        let template = json!({"metadata": {"creationTimestamp": "9999-12-31T23:59:59Z"}});
+        let template = json!({"spec": {"containers": 7}});
         let read = cautious(Kind::ReplicaSet, json!({"replicas": 3, "template": template}));
         let Some(Some(Object::Workload(set))) = read else { panic!("read as {read:?}") };
         assert_eq!((&*set.uid, set.held, set.template), ("u", true, None));

@@ -14,12 +14,13 @@ mod volumes;
 use std::sync::Arc;
 
 use bellows_model::{
-    Key, Kind, Object, Owner, Pod, Role, SafeToEvict, Shape, Unmodelled, Verdict, keys,
+    Key, Kind, Object, Owner, Pod, Resource, Role, SafeToEvict, Shape, Unmodelled, Verdict, keys,
     parse_duration,
 };
 use serde::de::IgnoredAny;
 
 use crate::Wire;
+use crate::caution::places_if_unsure;
 use crate::metadata::{Conditions, Metadata};
 use crate::selector::equalities;
 use crate::wire::{Amounts, Count, List, Nullable, Strings, Text, wire_structs};
@@ -59,6 +60,9 @@ wire_structs! {
         termination_grace_period_seconds: Option<Count>,
         #[serde(skip)]
         is_enormous: bool,
+        /// Whether what was cut bears on which other pods fit beside it.
+        #[serde(skip)]
+        hides_its_hold: bool,
     }
 
     struct Container<'a> {
@@ -94,8 +98,12 @@ impl<'a> Wire<'a> for WirePod<'a> {
         let subject = Subject { namespace: &key.namespace, labels: &metadata.labels, is_stored };
         let mut shape = spec.shape(subject, &status);
         let owner = metadata.controller();
-        if role(&metadata.annotations, owner.as_ref()) == Role::Daemon {
+        let role = role(&metadata.annotations, owner.as_ref());
+        if role == Role::Daemon {
             shape.node_affinity = shape.node_affinity.and_then(placement::unpinned);
+        }
+        if spec.hides_its_hold && !spec.node_name.is_empty() {
+            shape.requests.set(&Resource::Pods, places_if_unsure(role));
         }
         Some(Object::Pod(Pod {
             uid: metadata.uid.name(),
@@ -105,7 +113,7 @@ impl<'a> Wire<'a> for WirePod<'a> {
             ready: status.conditions.holds("Ready"),
             created: metadata.created(),
             deleted: metadata.deleted(),
-            ..declared(key, &metadata, &spec, shape, owner)
+            ..declared(key, &metadata.labels, &metadata.annotations, &spec, shape, owner)
         }))
     }
 }
@@ -113,18 +121,18 @@ impl<'a> Wire<'a> for WirePod<'a> {
 /// The part of a pod that a template determines too.
 fn declared(
     key: Key,
-    metadata: &Metadata<'_>,
+    labels: &Strings<'_>,
+    annotations: &Strings<'_>,
     spec: &Spec<'_>,
     shape: Shape,
     owner: Option<Owner>,
 ) -> Pod {
-    let annotations = &metadata.annotations;
     let annotation = |key| annotations.get(key).map(Text::as_str);
     let grace = spec.termination_grace_period_seconds;
     Pod {
         namespace: key.namespace,
         name: key.name,
-        labels: metadata.labels.labels(),
+        labels: labels.labels(),
         shape: Arc::new(shape),
         role: role(annotations, owner.as_ref()),
         owner: owner.map(Arc::new),
@@ -146,7 +154,7 @@ fn declared(
     }
 }
 
-fn role(annotations: &Strings<'_>, owner: Option<&Owner>) -> Role {
+pub(crate) fn role(annotations: &Strings<'_>, owner: Option<&Owner>) -> Role {
     if annotations.has(MIRROR) {
         Role::Mirror
     } else if owner.is_some_and(|owner| &*owner.kind == "DaemonSet")

@@ -49,6 +49,8 @@ pub enum Unmodelled {
     UnknownField,
     /// So many rules that weighing them would hold up every other pod. They are left out.
     Enormous,
+    /// The pod itself cannot be read.
+    Unreadable,
 }
 
 impl fmt::Display for Unmodelled {
@@ -58,6 +60,7 @@ impl fmt::Display for Unmodelled {
             Self::InlineDisk => "a disk that is attached without a claim",
             Self::UnknownField => "a scheduling rule of an unknown form",
             Self::Enormous => "an enormous number of scheduling rules, volumes or resources",
+            Self::Unreadable => "a value that cannot be read",
         })
     }
 }
@@ -190,6 +193,16 @@ impl Pod {
     /// Whether it belongs to its node, and so never moves to another.
     pub fn is_fixture(&self) -> bool {
         matches!(self.role, Role::Daemon | Role::Mirror)
+    }
+
+    /// Whether it only stands in for a pod that cannot be read, and so is no model for others.
+    pub fn is_unreadable(&self) -> bool {
+        self.shape.unmodelled == Some(Unmodelled::Unreadable)
+    }
+
+    /// Whether it may hold more of its node than its shape says.
+    pub fn is_partly_known(&self) -> bool {
+        matches!(self.shape.unmodelled, Some(Unmodelled::Enormous | Unmodelled::Unreadable))
     }
 
     /// Whether its nomination is a hint from Bellows, and not the scheduler's own.

@@ -26,9 +26,14 @@ impl Daemon {
     }
 
     fn of(cluster: &Cluster, set: &Workload) -> Option<Self> {
-        let mut pod = Pod::clone(set.template.as_deref()?);
+        let pods = || cluster.pods_owned_by(&set.uid).map(|(_, pod)| pod);
+        let Some(template) = set.template.as_deref() else {
+            // It cannot be read.
+            return Self::shown_by(cluster, &pods().collect::<Vec<_>>());
+        };
+        let mut pod = template.clone();
         // Admission may add containers or requests that the template does not show.
-        if let Some((_, live)) = cluster.pods_owned_by(&set.uid).next() {
+        if let Some(live) = pods().find(|pod| !pod.is_unreadable()) {
             let mut shape = Shape::clone(&pod.shape);
             shape.requests.raise_to(&live.shape.requests);
             pod.shape = Arc::new(shape);
@@ -44,37 +49,35 @@ impl Daemon {
     }
 
     /// The DaemonSets as their pods show them, for a role that cannot read the objects.
+    pub fn inferred(cluster: &Cluster) -> Vec<Self> {
+        let mut by_owner: BTreeMap<&str, Vec<&Pod>> = BTreeMap::new();
+        for (_, pod) in cluster.pods().filter(|(_, pod)| pod.role == Role::Daemon) {
+            if let Some(owner) = &pod.owner {
+                by_owner.entry(&owner.uid).or_default().push(pod);
+            }
+        }
+        by_owner.values().filter_map(|pods| Self::shown_by(cluster, pods)).collect()
+    }
+
+    /// One DaemonSet, as the newest of its pods shows it.
     ///
     /// A pod no longer has its DaemonSet's node affinity. One that is missing from most nodes that
     /// its selector and tolerations allow must have had one, and is taken not to match new groups.
-    pub fn inferred(cluster: &Cluster) -> Vec<Self> {
-        let mut by_owner: BTreeMap<&str, (&Pod, usize)> = BTreeMap::new();
-        for (_, pod) in cluster.pods().filter(|(_, pod)| pod.role == Role::Daemon) {
-            let Some(owner) = pod.owner.as_ref().filter(|_| pod.deleted.is_none()) else {
-                continue;
-            };
-            let (newest, count) = by_owner.entry(&owner.uid).or_insert((pod, 0));
-            *count += 1;
-            if pod.created > newest.created {
-                *newest = pod;
-            }
-        }
-        let allowed = |pod: &Pod| {
-            cluster.nodes().filter(|(_, node)| Misfit::of_node(&pod.shape, node).is_none()).count()
-        };
-        let widespread = by_owner.into_values().filter(|(pod, count)| count * 2 > allowed(pod));
-        widespread
-            .map(|(pod, _)| Self {
-                critical: pod.shape.priority >= NODE_CRITICAL_PRIORITY && !pod.shape.never_preempts,
-                pod: pod.clone(),
-            })
-            .collect()
+    fn shown_by(cluster: &Cluster, pods: &[&Pod]) -> Option<Self> {
+        let living = || pods.iter().copied().filter(|pod| pod.deleted.is_none());
+        let pod = living().filter(|pod| !pod.is_unreadable()).max_by_key(|pod| pod.created)?;
+        let allowed =
+            cluster.nodes().filter(|(_, node)| Misfit::of_node(&pod.shape, node).is_none());
+        (living().count() * 2 > allowed.count()).then(|| Self {
+            critical: pod.shape.priority >= NODE_CRITICAL_PRIORITY && !pod.shape.never_preempts,
+            pod: pod.clone(),
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use bellows_model::{Key, Object, Resources};
+    use bellows_model::{Key, Object, Resources, Unmodelled};
 
     use super::*;
     use crate::fixtures::{Fixture, NAMESPACE, NOW, PodBuilder, cluster, node, pod};
@@ -142,5 +145,16 @@ mod tests {
         let inferred = |pod| Daemon::inferred(&three_nodes().running("a", pod).cluster).len();
         assert_eq!(inferred(agent()), 0);
         assert_eq!(inferred(agent().selecting("gpu", "yes")), 1);
+    }
+
+    #[test]
+    fn a_daemon_set_that_cannot_be_read_is_like_a_pod_of_it_that_can() {
+        let Object::Workload(set) = daemon_set(pod(), None) else { panic!("not a workload") };
+        let odd = agent().shaped(|shape| shape.unmodelled = Some(Unmodelled::Unreadable));
+        let cluster = three_nodes()
+            .object(Object::Workload(Workload { template: None, ..set }))
+            .running("a", agent().millicores(300))
+            .running("b", odd.with(|pod| pod.created = NOW));
+        assert_eq!(millicores(&Daemon::declared(&cluster.cluster)), [300]);
     }
 }

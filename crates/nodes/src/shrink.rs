@@ -159,10 +159,17 @@ struct Clearing<'a> {
 impl<'a> Clearing<'a> {
     fn new(scene: &Scene<'a>, judge: Judge<'a>, nodes: Vec<(NodeId, &'a Node)>) -> Self {
         let mut seating = Seating::new(scene, nodes);
-        // Running pods are moved only to nodes that can take them now.
+        // Running pods are moved only to nodes that are known to take them now.
+        let is_open = |node| {
+            scene.standing(node).state == NodeState::Ready
+                && !scene
+                    .cluster
+                    .pods_on(node)
+                    .any(|(_, it)| it.is_fixture() && it.is_partly_known())
+        };
         for host in 0..seating.sim.host_count() {
             let node = seating.sim.host(host).node_id;
-            if node.is_none_or(|node| scene.standing(node).state != NodeState::Ready) {
+            if !node.is_some_and(is_open) {
                 seating.sim.close(host);
             }
         }

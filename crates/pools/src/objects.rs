@@ -74,7 +74,8 @@ impl Made<Template> {
 pub(crate) struct Objects {
     pub templates: BTreeMap<Name, Made<Template>>,
     pub pools: BTreeMap<Name, Box<Pool>>,
-    /// Pools that exist and cannot be read. Their sandboxes are no orphans.
+    /// Pools that exist and cannot be read. Their sandboxes are no orphans, and they are not
+    /// written to. `pools` has their last good versions.
     pub unreadable_pools: BTreeSet<Name>,
     pub sandboxes: BTreeMap<Name, Made<Sandbox>>,
     pub claims: BTreeMap<Name, Box<Claim>>,
@@ -163,6 +164,11 @@ impl Objects {
         let keys = self.owned.get(owner)?.iter().filter(|key| key.0 == kind);
         let parts = keys.filter_map(|key| self.parts.get(key));
         parts.max_by_key(|part| (!part.has_ended, part.is_ready))
+    }
+
+    /// Whether a pool exists, and has never been read.
+    pub fn is_unknown_pool(&self, name: &str) -> bool {
+        self.unreadable_pools.contains(name) && !self.pools.contains_key(name)
     }
 
     /// The nodes that parts run on.

@@ -124,11 +124,9 @@ impl Pools {
         space.objects.apply(seen, &self.around);
     }
 
-    /// Takes note of a pool that cannot be read. It is left as it is until it is mended or deleted.
+    /// Takes note of a pool that cannot be read. Its last good version, if any, goes on serving.
     pub fn set_unreadable_pool(&mut self, key: &Key) {
-        let objects = &mut self.stir(&key.namespace).objects;
-        objects.pools.remove(&key.name);
-        objects.unreadable_pools.insert(key.name.clone());
+        self.stir(&key.namespace).objects.unreadable_pools.insert(key.name.clone());
     }
 
     /// Forgets an object that was deleted.

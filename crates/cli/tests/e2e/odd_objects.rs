@@ -84,7 +84,6 @@ async fn nodes_come_and_go_beside_unreadable_and_enormous_objects() {
     await_released(&stage, &["workers-1", "workers-2"]).await;
 
     assert_eq!(stage.cloud.ordered(), 2);
-    await_log(&bellows, "cannot read ReplicaSet odd/vast: spec.template.metadata.creationT").await;
     await_log(&bellows, "cannot read CapacityBuffer odd/wordy: spec.replicas").await;
     let event = await_event(&stage, "NotTriggerScaleUp", "an enormous number of").await;
     assert_eq!(event.object, "odd/enormous");

@@ -191,8 +191,14 @@ impl Follower for Feed {
         if let Some(hintable) = &self.hintable {
             hintable.observe(&reading);
         }
-        let gone = || Event::Deleted(self.kind, reading.key.clone());
-        let event = reading.object.map_or_else(gone, Event::Applied);
+        let key = || reading.key.clone();
+        let event = match reading.object {
+            stand_in if self.assumed.contains(&reading.key) => {
+                Event::Unreadable(self.kind, key(), stand_in)
+            }
+            Some(object) => Event::Applied(object),
+            None => Event::Deleted(self.kind, key()),
+        };
         self.deliver(&reading.key, event).await;
         Some(reading.version)
     }
@@ -246,5 +252,17 @@ mod tests {
         feed.applied(BAD).await;
         feed.deleted(BAD).await;
         assert_eq!(sights(&mut inputs), [Sight::Live, stale(), Sight::Live]);
+    }
+
+    #[tokio::test]
+    async fn an_unreadable_buffer_is_not_passed_on_as_deleted() {
+        let (inbox, mut inputs) = Inbox::new();
+        let mut feed = Feed::new(Kind::CapacityBuffer, "", inbox);
+
+        feed.applied(r#"{"metadata": {"name": "n"}, "spec": {"replicas": "many"}}"#).await;
+        assert!(matches!(inputs.try_recv(), Ok(Input::Seen(Event::Unreadable(_, _, None)))));
+
+        feed.applied(GOOD).await;
+        assert!(matches!(inputs.try_recv(), Ok(Input::Seen(Event::Applied(_)))));
     }
 }

@@ -15,6 +15,9 @@ pub(crate) const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(60);
 /// The same for one whose Node is alive, which most likely belongs elsewhere.
 pub(crate) const BENEFIT_OF_DOUBT_IF_ALIVE: Duration = Duration::from_secs(600);
 
+const CONTROL_PLANE_LABELS: [&str; 2] =
+    ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
+
 #[derive(Debug, Default)]
 pub(crate) struct Presumption {
     /// The machines that the last leader knew of while some were on their way, by fingerprint.
@@ -22,7 +25,7 @@ pub(crate) struct Presumption {
     /// Those of them that have no ready Node, and so are still room to come.
     pub(crate) booting: Vec<Slot>,
     /// How many Nodes look like the group's, and are listed in none.
-    lookalikes: u32,
+    pub(crate) lookalikes: u32,
     listings: Listings,
 }
 
@@ -100,10 +103,14 @@ impl Fleet {
             }
             let booting = presumed.remembered.iter().filter(|(id, _)| !ready.contains(id));
             presumed.booting = booting.map(|(_, slot)| *slot).collect();
-            if let (Listings::EmptySince(_), Some(blueprint)) =
+            if let (Listings::EmptySince(since), Some(blueprint)) =
                 (&presumed.listings, &group.blueprint)
             {
-                let arrived = strays.iter().filter(|(id, it)| it.ready || !presumed.remembers(*id));
+                // A Node that stays unready is most likely what is left of a machine that has gone.
+                let is_early = group.listing.as_of < *since + BENEFIT_OF_DOUBT;
+                let arrived = strays
+                    .iter()
+                    .filter(|(id, it)| it.ready || (is_early && !presumed.remembers(*id)));
                 presumed.lookalikes =
                     arrived.filter(|it| resembles(it.1, blueprint)).count() as u32;
             }
@@ -115,6 +122,9 @@ impl Fleet {
 fn resembles(node: &Node, blueprint: &Blueprint) -> bool {
     let may_differ = |key: &str| [keys::HOSTNAME, keys::ZONE, keys::BETA_ZONE].contains(&key);
     let mut labels = blueprint.labels.iter().filter(|(key, _)| !may_differ(key));
+    let is_foreign_role =
+        |key: &&str| node.labels.get(key).is_some() && blueprint.labels.get(key).is_none();
     node.capacity.cpu == blueprint.capacity.cpu
+        && !CONTROL_PLANE_LABELS.iter().any(is_foreign_role)
         && labels.all(|(key, value)| node.labels.get(key) == Some(value))
 }

@@ -70,7 +70,7 @@ impl<'a> Families<'a> {
             let made = || cluster.pods_owned_by(&maker.uid).map(|(_, pod)| pod);
             pods.extend(made());
             if requests(maker) == requests(workload) && selector(maker) == selector(workload) {
-                current.extend(made());
+                current.extend(made().filter(|pod| !pod.is_unreadable()));
             }
         }
         if workload.kind == Kind::Deployment {

@@ -48,7 +48,7 @@ impl Engine {
         }
         for (_, pod) in self.cluster.pods_on(id).filter(|(_, pod)| pod.deleted.is_none()) {
             if pod.safe_to_evict == SafeToEvict::No {
-                return Err(Abort::Keep(Keep::Blocked(pod.key(), Blocker::Annotated)));
+                return Err(Abort::Keep(Keep::Blocked(pod.key(), Blocker::of_unsafe(pod))));
             }
             if is_optional && pod.do_not_disrupt {
                 return Err(Abort::Keep(Keep::Blocked(pod.key(), Blocker::DoNotDisrupt)));

@@ -22,6 +22,8 @@ const AFTERMATH: Duration = Duration::from_secs(120);
 const UNREST: Duration = Duration::from_secs(30);
 /// How many drains may come to nothing before occupied nodes are left alone.
 const MOST_ROUNDS: u32 = 2;
+/// A drain that was given up counts for so long, since seats come free without a change in demand.
+const GIVEN_UP_FOR: Duration = Duration::from_secs(3600);
 const LEAST_SAVING: f64 = 1e-6;
 
 /// The drains since the demand last changed.
@@ -32,7 +34,9 @@ pub(super) struct Circles {
     cost: f64,
     /// How many have come to nothing since that cost was reached.
     rounds: u32,
-    /// Whether the last one has been counted among those.
+    /// How many of those were given up, and when the last was.
+    given_up: Option<(u32, Time)>,
+    /// Whether the last one has been counted as a round.
     is_counted: bool,
     drained_at: Time,
     is_told: bool,
@@ -41,6 +45,22 @@ pub(super) struct Circles {
 impl Circles {
     fn count_round(&mut self) {
         self.rounds += u32::from(!std::mem::replace(&mut self.is_counted, true));
+    }
+
+    fn count_given_up(&mut self, now: Time) {
+        if !self.is_counted {
+            self.given_up = Some((self.given_up.map_or(0, |(count, _)| count) + 1, now));
+        }
+        self.count_round();
+    }
+
+    fn forget_given_up(&mut self, alarm: &mut Alarm) {
+        let Some((count, last_at)) = self.given_up else { return };
+        // Only a halt is worth waking up for.
+        let end = last_at + GIVEN_UP_FOR;
+        if (self.rounds >= MOST_ROUNDS && alarm.passed(end)) || end <= alarm.now {
+            (self.rounds, self.given_up, self.is_told) = (self.rounds - count, None, false);
+        }
     }
 }
 
@@ -55,6 +75,7 @@ impl Engine {
                 demand,
                 cost,
                 rounds: 0,
+                given_up: None,
                 is_counted: false,
                 drained_at: self.now,
                 is_told: false,
@@ -79,13 +100,13 @@ impl Engine {
 
     pub(super) fn note_drain_given_up(&mut self, why: &Abort) {
         if let (Some(circles), Abort::Keep(Keep::NoPlace(_))) = (&mut self.shrink.circles, why) {
-            circles.count_round();
+            circles.count_given_up(self.now);
             circles.drained_at = self.now;
         }
     }
 
     /// Takes ready, occupied nodes out of a survey while drains go in circles, and says whether
-    /// they do. Any change in demand ends that.
+    /// they do. Any change in demand ends that, and so does time if a drain was given up.
     pub(super) fn break_circles(
         &mut self,
         census: &Census,
@@ -97,6 +118,7 @@ impl Engine {
         if has_changed && (circles.rounds == 0 || alarm.passed(circles.drained_at + UNREST)) {
             return false;
         }
+        circles.forget_given_up(alarm);
         let is_circling = circles.rounds >= MOST_ROUNDS;
         if is_circling {
             survey

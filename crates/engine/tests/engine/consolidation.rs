@@ -218,7 +218,7 @@ fn a_drain_waits_while_the_pods_of_a_swap_are_not_ready() {
 }
 
 #[test]
-fn a_swap_whose_seats_are_taken_at_each_try_is_not_tried_for_ever() {
+fn a_swap_whose_seats_are_taken_at_each_try_rests_for_an_hour() {
     let mut world = wasteful(1, |_| {}).with(|it| it.groups[0].max = 1);
     world.settings.scale_down.unneeded_time = minutes(1);
     let mut world = world.start();
@@ -230,7 +230,7 @@ fn a_swap_whose_seats_are_taken_at_each_try_is_not_tried_for_ever() {
         world.run(seconds(2));
         world.delete(Kind::Pod, &Key::new(NAMESPACE, rival));
     }
-    world.run(minutes(60));
+    world.run(minutes(55));
     assert_eq!(
         (world.released(), world.evictions()),
         (vec!["small-1", "small-2"], vec![]),
@@ -238,5 +238,8 @@ fn a_swap_whose_seats_are_taken_at_each_try_is_not_tried_for_ever() {
         world.story()
     );
     world.assert_said("ScaleDownDidNotHelp", "2 drains");
+
+    world.run(minutes(20));
+    assert!(!world.has_node("large-1"), "{}", world.story());
     world.assert_at_rest();
 }

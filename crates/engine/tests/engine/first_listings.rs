@@ -109,3 +109,33 @@ fn one_empty_listing_and_then_silence_make_no_leader_forget_a_booting_machine() 
         assert_eq!(outcome, (1, vec![]), "{}", world.story());
     }
 }
+
+/// A new leader has a waiting pod, and a Node that was like those of its empty group.
+fn beside_a_lookalike(change: impl FnOnce(&mut World)) -> World {
+    let mut world = workers().sized(0, 1).nodes(1);
+    world.move_out("workers", "workers-1");
+    change(&mut world);
+    world.deploy("web", 2, pod().cores(3));
+    world.restart();
+    world
+}
+
+#[test]
+fn a_control_plane_node_is_no_lookalike_and_an_unready_one_is_only_for_a_minute() {
+    let role = "node-role.kubernetes.io/control-plane";
+    let mut world = beside_a_lookalike(|world| {
+        world.edit_node("workers-1", |node| node.labels = node.labels.with(role, ""));
+    });
+    assert!(world.time_to(Call::Order) < seconds(1), "{}", world.story());
+
+    let mut world = beside_a_lookalike(|world| world.set_ready("workers-1", false));
+    assert!((60..=90).contains(&world.time_to(Call::Order).as_secs()), "{}", world.story());
+}
+
+#[test]
+fn the_status_says_what_is_presumed() {
+    let mut world = beside_a_lookalike(|_| {});
+    world.run(seconds(30));
+    let message = world.status().message.unwrap_or_default();
+    assert!(message.contains("group workers lists no machine"), "{message}");
+}

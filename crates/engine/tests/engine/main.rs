@@ -22,4 +22,5 @@ mod proactive;
 mod sandboxes;
 mod scale_down;
 mod status;
+mod unreadable;
 mod world;

@@ -31,31 +31,58 @@ impl<'a> Deref for Bounded<'a> {
 impl<'de: 'a, 'a> Deserialize<'de> for Bounded<'a> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let mut spec = Spec::deserialize(input)?;
-        spec.is_enormous = spec.cut_rules() | spec.cut_lists() | spec.cut_resources();
+        let has_lost_own_needs = spec.cut_own_rules() | cut(&mut spec.tolerations.0);
+        spec.hides_its_hold = spec.cut_anti_affinity()
+            | spec.cut_ports()
+            | cut(&mut spec.volumes.0)
+            | spec.cut_resources();
+        spec.is_enormous = has_lost_own_needs || spec.hides_its_hold;
         Ok(Self(spec))
     }
 }
 
+/// Empties a list that is too long, and says whether it was.
+fn cut<T>(list: &mut Vec<T>) -> bool {
+    let is_over = list.len() > MOST_ENTRIES;
+    if is_over {
+        list.clear();
+    }
+    is_over
+}
+
 /// Each `cut_` says whether it has left anything out.
 impl<'a> Spec<'a> {
-    fn cut_rules(&mut self) -> bool {
+    fn has_too_many_rules(&self) -> bool {
         let spread = &self.topology_spread_constraints;
         let comparisons = self.node_selector.len()
             + self.affinity.comparisons()
             + spread.iter().map(|it| it.comparisons()).sum::<usize>();
         let terms = self.affinity.pod_terms().count() + spread.len();
-        let is_over = comparisons > MOST_COMPARISONS || terms > MOST_TERMS;
+        comparisons > MOST_COMPARISONS || terms > MOST_TERMS
+    }
+
+    /// Spares anti-affinity, the one rule that binds other pods too.
+    fn cut_own_rules(&mut self) -> bool {
+        let is_over = self.has_too_many_rules();
         if is_over {
+            let anti_affinity = std::mem::take(&mut self.affinity.0.pod_anti_affinity);
             (self.node_selector, self.affinity, self.topology_spread_constraints) = <_>::default();
+            self.affinity.0.pod_anti_affinity = anti_affinity;
         }
         is_over
     }
 
-    fn cut_lists(&mut self) -> bool {
-        let ports = super::ports::count_on_host(self);
-        let is_over = ports.max(self.tolerations.len()).max(self.volumes.len()) > MOST_ENTRIES;
+    fn cut_anti_affinity(&mut self) -> bool {
+        let is_over = self.has_too_many_rules();
         if is_over {
-            (self.tolerations, self.volumes) = <_>::default();
+            self.affinity.0.pod_anti_affinity = <_>::default();
+        }
+        is_over
+    }
+
+    fn cut_ports(&mut self) -> bool {
+        let is_over = super::ports::count_on_host(self) > MOST_ENTRIES;
+        if is_over {
             let containers = self.containers.0.iter_mut().chain(&mut self.init_containers.0);
             containers.for_each(|container| container.ports.0.clear());
         }
@@ -134,5 +161,35 @@ mod tests {
             let job = read_one!(Job, Workload, {"spec": {"template": {"spec": spec}}});
             assert_eq!(job.template.unwrap().shape.unmodelled, expected.unmodelled, "{number}");
         }
+    }
+
+    #[test]
+    fn what_is_within_its_own_bound_is_not_cut() {
+        let [selecting, .., mut spec, _] = specs(1);
+        let term = json!({"topologyKey": "zone", "labelSelector": {}});
+        let apart = json!({"requiredDuringSchedulingIgnoredDuringExecution": [term]});
+        spec["nodeSelector"] = selecting["nodeSelector"].clone();
+        spec["affinity"] = json!({"podAntiAffinity": apart});
+        spec["tolerations"] = json!([{"key": "dedicated"}]);
+        spec["volumes"] = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "c"}}]);
+
+        let pod = read_one!(Pod, Pod, {"spec": spec});
+
+        let kept = [pod.shape.anti_affinity.len(), pod.shape.tolerations.len(), pod.claims.len()];
+        assert_eq!((kept, pod.shape.host_ports.len()), ([1, 1, 1], 0));
+    }
+
+    #[test]
+    fn a_bound_pod_fills_its_node_if_the_cut_bears_on_others_unless_it_is_a_daemon() {
+        let fills = |owner_kind: &str| {
+            specs(1).map(|mut spec| {
+                spec["nodeName"] = "a".into();
+                let metadata =
+                    json!({"ownerReferences": [{"kind": owner_kind, "controller": true}]});
+                read_one!(Pod, Pod, {"metadata": metadata, "spec": spec}).shape.requests.pods > 1
+            })
+        };
+        assert_eq!(fills("Job"), [false, false, true, false, false, true, true, true]);
+        assert_eq!(fills("DaemonSet"), [false; 8]);
     }
 }

@@ -3,13 +3,18 @@
 use bellows_model::{Key, Name, Owner, Pod, Resources};
 
 use super::{Bounded, Status, Subject, declared, requests, tolerations, verdict, volumes};
-use crate::metadata::Metadata;
-use crate::wire::{Nullable, wire_structs};
+use crate::wire::{Nullable, Strings, wire_structs};
 
 wire_structs! {
     pub(crate) struct Template<'a> {
         metadata: Nullable<Metadata<'a>>,
         spec: Nullable<Bounded<'a>>,
+    }
+
+    /// The rest bears on no pod, and may hold times that cannot be read.
+    struct Metadata<'a> {
+        labels: Strings<'a>,
+        annotations: Strings<'a>,
     }
 }
 
@@ -26,7 +31,7 @@ impl Template<'_> {
         Pod {
             claims: volumes::claims(&spec.volumes, &key.name).filter(|it| !it.ephemeral).collect(),
             verdict: verdict(spec, &status),
-            ..declared(key, &self.metadata, spec, shape, owner)
+            ..declared(key, labels, &self.metadata.annotations, spec, shape, owner)
         }
     }
 

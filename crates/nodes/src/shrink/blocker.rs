@@ -41,6 +41,13 @@ pub enum Blocker {
 }
 
 /// Reads on from the pod's name.
+impl Blocker {
+    /// Why a pod that is not safe to evict is so.
+    pub fn of_unsafe(pod: &Pod) -> Self {
+        if pod.is_unreadable() { Self::Unmodelled(Unmodelled::Unreadable) } else { Self::Annotated }
+    }
+}
+
 impl fmt::Display for Blocker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -89,7 +96,7 @@ impl Judge<'_> {
     pub fn blocker(&self, pod: &Pod, budgets: &Budgets<'_>) -> Option<Blocker> {
         match pod.safe_to_evict {
             _ if pod.is_long_terminating(self.now) => None,
-            SafeToEvict::No => Some(Blocker::Annotated),
+            SafeToEvict::No => Some(Blocker::of_unsafe(pod)),
             _ if pod.role == Role::Mirror => None,
             _ if self.is_expendable(pod) && pod.role == Role::Daemon => None,
             _ if self.is_expendable(pod) => budgets.exhausted_for(pod),

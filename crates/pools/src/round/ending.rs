@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bellows_api::Timestamp;
-use bellows_api::osgym::{SandboxPhase, SandboxStatus};
+use bellows_api::osgym::{SandboxPhase, SandboxStatus, ShutdownPolicy};
 use bellows_model::Time;
 
 use super::Round;
@@ -45,6 +45,9 @@ impl Round<'_> {
         let slot = &self.slots[index];
         match slot.standing {
             Standing::Going | Standing::Claimed => false,
+            Standing::Released(ShutdownPolicy::Retain) => {
+                !slot.pool().is_some_and(|pool| self.objects.is_unknown_pool(pool))
+            }
             Standing::Released(_) | Standing::Broken => true,
             Standing::Drained => {
                 let since = slot.sandbox().status.drained_at.map(|at| Time::from(at.0));

@@ -60,8 +60,12 @@ impl Round<'_> {
     /// Deletes a pool whose TTL has passed, and says whether it has. The template goes first, since
     /// nothing would remember it afterwards; it stays for another pool that has time left.
     pub(super) fn expire_pool(&mut self, pool: &Pool) -> bool {
-        let mut is_over =
-            |pool: &Pool| end_of_pool(pool).is_some_and(|end| self.desk.alarm.passed(end));
+        // The version that cannot be read may have a later end.
+        let unreadable = &self.objects.unreadable_pools;
+        let mut is_over = |pool: &Pool| {
+            !unreadable.contains(pool.metadata.name.as_str())
+                && end_of_pool(pool).is_some_and(|end| self.desk.alarm.passed(end))
+        };
         if !is_over(pool) {
             return false;
         }

@@ -34,6 +34,7 @@ impl<'a> Round<'a> {
             // It is one job at most, so it does not queue behind those of the pool's sandboxes.
             let may_write = has_rested
                 && self.desk.allows_chores
+                && !self.objects.unreadable_pools.contains(sized.name)
                 && self.desk.is_free(&(Kind::Pool, sized.name.clone()));
             if may_write && let Some(draft) = self.next_write(sized, gauges) {
                 self.desk.hand_in(draft);

@@ -1,5 +1,7 @@
 //! What becomes of a sandbox after its claim.
 
+use bellows_model::Key;
+
 use crate::world::*;
 
 #[test]
@@ -101,4 +103,47 @@ fn a_claim_fails_when_its_pod_or_its_sandbox_is_lost() {
         assert_eq!(world.counts(), [1, 1, 0]);
         world.assert_holds(1);
     }
+}
+
+fn spoil_pool(world: &mut World) -> (String, Value) {
+    let name = world.names(Pool).remove(0);
+    world.pools.set_unreadable_pool(&Key::new(NAMESPACE, name.as_str()));
+    let stored = world.get(Pool, &name).clone();
+    (name, stored)
+}
+
+#[test]
+fn a_pool_that_turns_unreadable_serves_on_and_is_not_written_to() {
+    let mut world = World::warm(1);
+    let sandbox = world.take_sandbox("a", json!({}));
+    world.settle();
+    let (pool, stored) = spoil_pool(&mut world);
+
+    world.release("a");
+    world.run(minutes(1));
+    world.claim("b");
+    world.settle();
+
+    assert_eq!(world.sandbox_of("b"), sandbox);
+    assert_eq!(world.get(Pool, &pool), &stored);
+}
+
+#[test]
+fn a_released_sandbox_waits_for_a_pool_that_was_never_read() {
+    let mut world = World::warm(1);
+    let sandbox = world.take_sandbox("a", json!({}));
+    let used = world.instance_uid(&sandbox);
+    world.settle();
+    let name = world.names(Pool).remove(0);
+    world.show(Pool, &name, None);
+    let (pool, stored) = spoil_pool(&mut world);
+
+    world.release("a");
+    world.settle();
+    assert!(world.has(Sandbox, &sandbox));
+
+    world.show(Pool, &pool, Some(&stored));
+    world.settle();
+    assert_eq!(world.take_sandbox("b", json!({})), sandbox);
+    assert_ne!(world.instance_uid(&sandbox), used);
 }

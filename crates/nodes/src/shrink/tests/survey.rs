@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bellows_model::keys::{HOSTNAME, ZONE};
-use bellows_model::{GIB, Key, Role};
+use bellows_model::{GIB, Key, Role, Unmodelled};
 
 use super::{NOTHING, keep, roomy};
 use crate::fixtures::{Fixture, NAMESPACE, NOW, PodBuilder, cluster, cores, node, pod};
@@ -239,4 +239,13 @@ fn a_node_that_is_judged_earlier_and_stays_has_no_bearing_on_the_next() {
     let beside = tight().joined("workers", stuck).running("stuck", plain.clone());
     assert_eq!(tight().unneeded(), ["n"]);
     assert_eq!(beside.running("stuck", pod().cores(9)).unneeded(), ["n"]);
+}
+
+#[test]
+fn no_pod_is_moved_beside_a_daemon_that_is_only_partly_known() {
+    for need in [Unmodelled::Enormous, Unmodelled::Unreadable] {
+        let agent = pod().daemon("agent").shaped(|shape| shape.unmodelled = Some(need));
+        let cluster = roomy().running("n", pod()).running("other", agent);
+        assert!(matches!(keep(&cluster, "n"), Some(Keep::NoPlace(_))), "{need}");
+    }
 }
