@@ -13,7 +13,7 @@ use crate::inquiry::Inquiry;
 use crate::keys::KeyCommand;
 use crate::offline::Offline;
 use crate::suggest::did_you_mean;
-use crate::{help, program};
+use crate::{help, home, program};
 
 pub const NAMESPACE: &str = "kube-system";
 pub const STATUS_NAME: &str = "cluster-autoscaler-status";
@@ -86,9 +86,9 @@ pub struct Target {
     /// The kubeconfig's context
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
-    /// The controller's --namespace
-    #[arg(short, long, default_value = NAMESPACE, value_parser = read::namespace)]
-    pub namespace: String,
+    /// The controller's --namespace; otherwise where Bellows is found, or kube-system
+    #[arg(short, long, value_parser = read::namespace)]
+    namespace: Option<String>,
     /// How to print the result
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     pub output: Output,
@@ -104,6 +104,11 @@ impl Target {
     pub fn connection(&self) -> Connection {
         let (kubeconfig, context) = (self.kubeconfig.clone(), self.context.clone());
         Connection { kubeconfig, context, ..Connection::default() }
+    }
+
+    /// With `status_name`, a Bellows that has stopped is found too.
+    pub async fn namespace(&self, status_name: Option<&str>) -> Result<String, Failure> {
+        home::find(&self.connection(), "--namespace", self.namespace.as_deref(), status_name).await
     }
 }
 
@@ -192,7 +197,7 @@ mod tests {
         let line = "pause --group gpu --scale-down --for 2h --context prod -n ops -o json";
         let arguments: Vec<String> = line.split(' ').map(String::from).collect();
         let Ok(Command::Operate(found)) = Command::read(&arguments) else { panic!("not read") };
-        let (context, namespace) = (Some("prod".to_owned()), "ops".to_owned());
+        let (context, namespace) = (Some("prod".to_owned()), Some("ops".to_owned()));
         let target = Target { kubeconfig: None, context, namespace, output: Output::Json };
         let (group, length) = (Some("gpu".into()), Some(Duration::from_hours(2)));
         assert_eq!(found, Operation::Pause { group, scale_down: true, length, target });

@@ -55,7 +55,7 @@ impl KeyCommand {
         let (Self::Create { target, .. } | Self::List { target } | Self::Revoke { target, .. }) =
             &self;
         let client = bellows_controller::client(&target.connection()).await?;
-        let (keys, output) = (Keys::new(client, &target.namespace)?, target.output);
+        let (keys, output) = (Keys::new(client, &target.namespace(None).await?)?, target.output);
         Ok(match self {
             Self::Create { name, tenant, allow, admin, .. } => {
                 let privileges =

@@ -6,9 +6,10 @@ pub use bellows_controller::Extras;
 use bellows_controller::{Connection, Survey};
 use clap::Args;
 
-use crate::command::{NAMESPACE, STATUS_NAME};
+use crate::command::STATUS_NAME;
 use crate::failure::Failure;
 use crate::flags::read;
+use crate::home;
 use crate::picture::Picture;
 
 /// How many unreadable objects are named. The rest are counted.
@@ -23,9 +24,9 @@ pub struct Reach {
     /// The kubeconfig's context
     #[arg(long, value_name = "NAME")]
     pub context: Option<String>,
-    /// The controller's --namespace
-    #[arg(long, value_name = "NAME", default_value = NAMESPACE, value_parser = read::namespace)]
-    pub controller_namespace: String,
+    /// The controller's --namespace; otherwise where Bellows is found, or kube-system
+    #[arg(long, value_name = "NAME", value_parser = read::namespace)]
+    controller_namespace: Option<String>,
     /// As given to the controller
     #[arg(long, value_name = "NAME", default_value = STATUS_NAME)]
     #[arg(value_parser = read::object_name)]
@@ -36,6 +37,11 @@ impl Reach {
     pub fn connection(&self) -> Connection {
         let (kubeconfig, context) = (self.kubeconfig.clone(), self.context.clone());
         Connection { kubeconfig, context, ..Connection::default() }
+    }
+
+    pub async fn controller_namespace(&self) -> Result<String, Failure> {
+        let given = self.controller_namespace.as_deref();
+        home::find(&self.connection(), "--controller-namespace", given, None).await
     }
 }
 
@@ -56,7 +62,8 @@ pub async fn read(reach: &Reach, extras: Extras) -> Result<Picture, Failure> {
     if unreadable > MOST_NAMED {
         picture.warnings.push(format!("in all, {unreadable} unreadable objects are left out"));
     }
-    let maps = survey.config_maps(&reach.controller_namespace, &reach.status_config_map_name);
+    let namespace = reach.controller_namespace().await?;
+    let maps = survey.config_maps(&namespace, &reach.status_config_map_name);
     picture.others.extend(maps.await);
     let gaps = survey.gaps();
     picture.unseen = gaps.unseen;

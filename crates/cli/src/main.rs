@@ -18,6 +18,7 @@ mod flags;
 mod fuzz;
 mod groups;
 mod help;
+mod home;
 mod inquiry;
 mod keys;
 mod live;

@@ -1,10 +1,11 @@
 //! `pause`, `resume` and `cleanup`, and what they print.
 
+use bellows_controller::Connection;
 use bellows_engine::Pause;
 use bellows_model::Time;
 use serde_json::json;
 
-use crate::command::{Operation, Output};
+use crate::command::{Operation, Output, STATUS_NAME};
 use crate::failure::Failure;
 use crate::{print, program};
 
@@ -13,27 +14,38 @@ pub async fn operate(operation: Operation, now: Time) -> Result<(), Failure> {
         Operation::Pause { group, scale_down, length, target } => {
             let until = length.map(|length| now + length);
             let pause = Pause { group, scale_down_only: scale_down, until };
-            let connection = target.connection();
-            let pauses = bellows_controller::pause(&connection, &target.namespace, pause);
-            show_pauses(&pauses.await?, target.output)
+            let (connection, namespace) = (target.connection(), target.namespace(None).await?);
+            let pauses = bellows_controller::pause(&connection, &namespace, pause).await?;
+            warn_if_unheard(&connection, &namespace).await;
+            show_pauses(&pauses, target.output)
         }
         Operation::Resume { group, target } => {
-            let connection = target.connection();
+            let (connection, namespace) = (target.connection(), target.namespace(None).await?);
             let pauses =
-                bellows_controller::resume(&connection, &target.namespace, group.as_deref());
-            show_pauses(&pauses.await?, target.output)
+                bellows_controller::resume(&connection, &namespace, group.as_deref()).await?;
+            warn_if_unheard(&connection, &namespace).await;
+            show_pauses(&pauses, target.output)
         }
         Operation::Cleanup { status_config_map_name, leader_elect_resource_name, wait, target } => {
             let (status, lease) = (&status_config_map_name, &leader_elect_resource_name);
-            let connection = target.connection();
-            let changes =
-                bellows_controller::cleanup(&connection, &target.namespace, status, lease, wait);
+            let (connection, namespace) =
+                (target.connection(), target.namespace(Some(status)).await?);
+            let changes = bellows_controller::cleanup(&connection, &namespace, status, lease, wait);
             show_changes(&changes.await?, target.output)
         }
         Operation::Keys(command) => command.run().await?,
     };
     print::text(&format!("{answer}\n"))
         .map_err(|error| Failure::failed(format!("done, but cannot print the result: {error}")))
+}
+
+async fn warn_if_unheard(connection: &Connection, namespace: &str) {
+    if !bellows_controller::is_home(connection, namespace, STATUS_NAME).await {
+        print::remark(&format!(
+            "warning: no sign of Bellows can be seen in the namespace {namespace}, so this may \
+             have no effect; if it runs in another, name that with --namespace"
+        ));
+    }
 }
 
 fn end(pause: &Pause) -> Option<String> {

@@ -78,9 +78,9 @@ impl Snapshot {
         let mut survey = Survey::connect(&self.reach.connection()).await?;
         let extras = Extras { metrics: true, custom: true };
         survey.objects(extras, &mut |json| body.add_json(json)).await?;
-        let Reach { controller_namespace, status_config_map_name, .. } = &self.reach;
+        let namespace = self.reach.controller_namespace().await?;
         let mut report = Report::default();
-        for map in survey.config_maps(controller_namespace, status_config_map_name).await {
+        for map in survey.config_maps(&namespace, &self.reach.status_config_map_name).await {
             match Kept::read(&map) {
                 Some(kept @ Kept::Publication(_)) => report.take_kept(kept),
                 Some(_) => body.add(map)?,

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use bellows_model::{Human, Key};
+use bellows_model::{Human, Key, Time};
 use http::Method;
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
@@ -27,6 +27,12 @@ pub fn holder(spec: &LeaseSpec) -> Option<&str> {
 
 pub fn is_bellows(holder: &str) -> bool {
     holder.contains(SIGNATURE)
+}
+
+/// By this machine's clock, which may be ahead of the holder's.
+pub fn looks_expired(spec: &LeaseSpec, now: Time) -> bool {
+    let renewed = spec.renew_time.as_ref().map(|time| Time::from_millis(time.0.as_millisecond()));
+    renewed.is_none_or(|renewed| renewed + duration(spec) <= now)
 }
 
 /// How long the holder asks others to wait.

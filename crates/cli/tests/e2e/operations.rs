@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bellows_testkit::{
-    Call, Kind, Rights, Stage, Supply, eventually, eventually_eq, group, json, pod,
+    Call, Kind, Rights, Stage, Supply, eventually, eventually_eq, group, json, namespace, pod,
 };
 
 use crate::support::*;
@@ -13,6 +13,82 @@ async fn run(stage: &Stage, line: &str) -> String {
     let output = stage.run(&line.split(' ').collect::<Vec<_>>()).await;
     assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// Runs a command that must end with this code, and gives its standard error.
+async fn remarks(stage: &Stage, line: &str, code: i32) -> String {
+    let output = stage.run(&line.split(' ').collect::<Vec<_>>()).await;
+    assert_eq!(output.status.code(), Some(code), "{line}: {output:?}");
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+/// Makes the usual Lease in a namespace, with a holder that has just renewed it for an hour.
+async fn hold_lease(stage: &Stage, namespace: &str, holder: &str) {
+    let now = format!("{:.6}", jiff::Timestamp::now());
+    let lease = json!({
+        "apiVersion": "coordination.k8s.io/v1",
+        "kind": "Lease",
+        "metadata": {"namespace": namespace, "name": "cluster-autoscaler"},
+        "spec": {"holderIdentity": holder, "renewTime": now, "leaseDurationSeconds": 3600},
+    });
+    stage.create(lease).await;
+}
+
+#[tokio::test]
+async fn commands_find_the_namespace_of_bellows_and_do_not_choose_among_several() {
+    let stage = stage([workers().nodes(1)]).await;
+    let warning = remarks(&stage, "pause", 0).await;
+    assert!(warning.contains("no sign of Bellows") && warning.contains("kube-system"), "{warning}");
+    run(&stage, "resume").await;
+
+    stage.create(namespace("scaling")).await;
+    let mut bellows = stage.bellows_as(stage.admin(), &[ELECT, "--namespace=scaling"]).await;
+    let has = async |name: &str| stage.get(Kind::CONFIG_MAP, name).await.is_object();
+    eventually("the groups are published", async || {
+        let status = stage.get(Kind::CONFIG_MAP, "scaling/cluster-autoscaler-status").await;
+        status["binaryData"].is_object()
+    })
+    .await;
+    assert_eq!(remarks(&stage, "pause", 0).await, "");
+    assert!(has("scaling/bellows-pause").await && !has("kube-system/bellows-pause").await);
+    assert!(run(&stage, "snapshot").await.contains("bellows-pause"));
+    run(&stage, "keys create found").await;
+    assert!(run(&stage, "keys list -n scaling").await.contains("found"));
+
+    hold_lease(&stage, "default", "other_bellows-1").await;
+    for line in ["pause", "resume", "cleanup", "keys list", "plan"] {
+        assert!(remarks(&stage, line, 2).await.contains("namespaces default, scaling"), "{line}");
+    }
+
+    bellows.kill();
+    for home in ["default", "scaling"] {
+        stage.delete(Kind::LEASE, &format!("{home}/cluster-autoscaler")).await;
+    }
+    assert!(run(&stage, "cleanup").await.contains("scaling/bellows-pause"));
+}
+
+#[tokio::test]
+async fn cleanup_leaves_the_taints_to_an_autoscaler_in_kube_system() {
+    let stage = stage([workers().nodes(1)]).await;
+    let taint = json!({"key": "ToBeDeletedByClusterAutoscaler", "effect": "NoSchedule"});
+    stage.patch(Kind::NODE, "workers-1", json!({"spec": {"taints": [taint]}})).await;
+
+    for holder in ["other_bellows-1", "cluster-autoscaler-7"] {
+        hold_lease(&stage, "kube-system", holder).await;
+        let report = run(&stage, "cleanup -n default").await;
+        assert!(report.contains(&format!("alone: {holder} holds Lease {LEASE}")), "{report}");
+        assert!(!is_unmarked(&stage, "workers-1").await);
+        stage.delete(Kind::LEASE, LEASE).await;
+    }
+
+    // This user may read only a Lease of its own.
+    let mut rights = Rights::of_chart(&["cleanup"]).without("leases");
+    rights.in_kube_system[0]["resourceNames"] = json!(["own"]);
+    let kubeconfig = stage.user(&rights).await.kubeconfig;
+    let line =
+        format!("cleanup --leader-elect-resource-name=own --kubeconfig={}", kubeconfig.display());
+    assert!(remarks(&stage, &line, 0).await.contains("cannot tell whether"));
+    assert!(is_unmarked(&stage, "workers-1").await);
 }
 
 #[tokio::test]
@@ -88,7 +164,8 @@ async fn cleanup_waits_for_a_bellows_that_is_ending_and_needs_only_the_charts_ri
     let stage = stage([workers().nodes(1)]).await;
     let mut bellows = stage.bellows(&[ELECT]).await;
     eventually("the node is a candidate", async || !is_unmarked(&stage, "workers-1").await).await;
-    run(&stage, "pause").await;
+    // A pause of its own group would make Bellows lift the taint itself.
+    run(&stage, "pause --group other").await;
     let user = stage.user(&Rights::of_chart(&["cleanup"])).await;
     let line = format!("cleanup --wait=2m --kubeconfig={}", user.kubeconfig.display());
 

@@ -1,0 +1,76 @@
+//! Where in a cluster Bellows runs, for commands that are not told.
+
+use std::collections::BTreeSet;
+
+use bellows_model::Key;
+use k8s_openapi::api::coordination::v1::Lease;
+use k8s_openapi::api::core::v1::ConfigMap;
+
+use crate::api::{Api, ApiError, Resource, parse};
+use crate::clock::wall_time;
+use crate::report::REPORT_KEY;
+use crate::store::STATE_KEY;
+use crate::{Connection, Error, lease};
+
+/// Each node has a Lease too.
+const NOT_OF_NODES: &str = "metadata.namespace!=kube-node-lease";
+
+type Namespaces = BTreeSet<String>;
+
+/// The namespaces where a Bellows holds a Lease, or has left a status ConfigMap of this name.
+/// What may not be listed in all namespaces adds none.
+pub async fn homes(
+    connection: &Connection,
+    status_name: Option<&str>,
+) -> Result<Namespaces, Error> {
+    let api = Api::connect(connection).await?;
+    let seen = |found: Result<Namespaces, ApiError>| match found {
+        Err(error) if error.is_forbidden() => Ok(Namespaces::new()),
+        other => other.map_err(|error| Error::failed(format!("cannot look for Bellows: {error}"))),
+    };
+    let mut found = seen(by_leases(&api, "").await)?;
+    if let Some(name) = status_name {
+        found.extend(seen(by_status(&api, "", name).await)?);
+    }
+    Ok(found)
+}
+
+/// Whether a Lease or the status ConfigMap can be read, and shows a Bellows in this namespace.
+pub async fn is_home(connection: &Connection, namespace: &str, status_name: &str) -> bool {
+    let Ok(api) = Api::connect(connection).await else { return false };
+    let shows = |found: Result<Namespaces, ApiError>| found.is_ok_and(|it| !it.is_empty());
+    shows(by_leases(&api, namespace).await) || shows(by_status(&api, namespace, status_name).await)
+}
+
+/// A Lease that a killed Bellows has left counts only if none is being renewed.
+async fn by_leases(api: &Api, within: &str) -> Result<Namespaces, ApiError> {
+    let (mut live, mut expired) = (Namespaces::new(), Namespaces::new());
+    let visit = |json: &str| {
+        let Lease { metadata, spec } = parse(json.as_bytes())?;
+        let spec = spec.unwrap_or_default();
+        if lease::holder(&spec).is_some_and(lease::is_bellows) {
+            let is_expired = lease::looks_expired(&spec, wall_time());
+            let namespaces = if is_expired { &mut expired } else { &mut live };
+            namespaces.extend(metadata.namespace);
+        }
+        Ok(())
+    };
+    api.for_each(&Resource::LEASES.select(within, NOT_OF_NODES), visit).await?;
+    Ok(if live.is_empty() { expired } else { live })
+}
+
+/// Cluster Autoscaler's ConfigMap has the same name, but neither of these keys.
+async fn by_status(api: &Api, within: &str, name: &str) -> Result<Namespaces, ApiError> {
+    let mut found = Namespaces::new();
+    let visit = |json: &str| {
+        let map: ConfigMap = parse(json.as_bytes())?;
+        if map.data.is_some_and(|data| data.contains_key(STATE_KEY))
+            || map.binary_data.is_some_and(|data| data.contains_key(REPORT_KEY))
+        {
+            found.extend(map.metadata.namespace);
+        }
+        Ok(())
+    };
+    api.for_each(&Resource::CONFIG_MAPS.only(&Key::new(within, name)), visit).await?;
+    Ok(found)
+}
