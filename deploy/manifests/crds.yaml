@@ -2696,6 +2696,10 @@ spec:
               message:
                 description: Why it is stuck, for people.
                 type: string
+              observedGeneration:
+                description: The `metadata.generation` that this status is about.
+                format: int64
+                type: integer
               phase:
                 description: "Where it is in its life. Being claimed does not change this. Pending: it is starting, or has stopped being ready. Ready: it works. Resetting: it was used, and is being given a new disk and memory. Terminating: it is on its way out."
                 enum:
@@ -2890,6 +2894,10 @@ spec:
                   - status
                   type: object
                 type: array
+              observedGeneration:
+                description: The `metadata.generation` that this status is about.
+                format: int64
+                type: integer
               phase:
                 description: "Where it stands; absent means Pending. Pending: it waits for a sandbox. Bound: it has one. Failed: none came in time, or its sandbox was lost. This is final."
                 enum:

@@ -67,6 +67,7 @@ impl<'a> Round<'a> {
         round.pin_claimed_pods();
         round.write_lifecycles();
         round.explain_waits(waiting);
+        round.acknowledge_edits();
         *due = round.desk.alarm.next;
     }
 

@@ -63,7 +63,11 @@ pub enum ShutdownPolicy {
 
 /// What has come of a claim.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct ClaimStatus {
+    /// The `metadata.generation` that this status is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
     /// Where it stands; absent means Pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub phase: Option<ClaimPhase>,

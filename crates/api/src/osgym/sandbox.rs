@@ -31,6 +31,9 @@ pub struct PlannedSize {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SandboxStatus {
+    /// The `metadata.generation` that this status is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
     /// Where it is in its life. Being claimed does not change this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub phase: Option<SandboxPhase>,

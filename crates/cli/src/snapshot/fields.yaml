@@ -141,11 +141,11 @@ kinds:
   OSGymSandbox:
     spec: {vmTemplate: *machine, size}
     status:
-      {phase, ready, runtime, vmName, service, reason, message: message, resetIssuedAt, claim,
-       instanceUid, podUid, drainedAt}
+      {observedGeneration, phase, ready, runtime, vmName, service, reason, message: message,
+       resetIssuedAt, claim, instanceUid, podUid, drainedAt}
   OSGymSandboxClaim:
     spec: {sandboxTemplateRef, warmpool, bindDeadline, lifecycle, ttlSecondsAfterCreated}
-    status: {phase, conditions: *told, sandbox}
+    status: {observedGeneration, phase, conditions: *told, sandbox}
   ResourcePlan: {spec: {limits, requests, rollout}, status: *rollout}
   AddOnTemplate:
     spec: {type, content: {}, enabled, selector: *selector, rollout}

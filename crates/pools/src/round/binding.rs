@@ -56,6 +56,7 @@ impl Round<'_> {
         let (now, slot) = (self.desk.alarm.now, &self.slots[index]);
         let (name, uid) = (slot.name.to_string(), slot.sandbox().metadata.uid.clone());
         let status = ClaimStatus {
+            observed_generation: claim.metadata.generation,
             phase: Some(ClaimPhase::Bound),
             conditions: Why::Bound.conditions(&[], now),
             sandbox: Some(BoundSandbox { name, uid, service: address(slot.sandbox()) }),

@@ -60,6 +60,7 @@ impl<'a> Round<'a> {
             return;
         }
         let status = ClaimStatus {
+            observed_generation: claim.metadata.generation,
             phase: Some(ClaimPhase::Failed),
             conditions: why.conditions(&claim.status.conditions, self.desk.alarm.now),
             sandbox: claim.status.sandbox.clone(),
@@ -81,8 +82,12 @@ impl<'a> Round<'a> {
                 continue;
             }
             let conditions = why.conditions(before, self.desk.alarm.now);
-            let status =
-                ClaimStatus { phase: Some(ClaimPhase::Pending), conditions, sandbox: None };
+            let status = ClaimStatus {
+                observed_generation: claim.metadata.generation,
+                phase: Some(ClaimPhase::Pending),
+                conditions,
+                sandbox: None,
+            };
             self.desk.hand_in(Draft::default().set_status(Kind::Claim, &claim.metadata, &status));
         }
     }

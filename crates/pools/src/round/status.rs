@@ -1,12 +1,13 @@
-//! What a sandbox shows of itself, and what its pod shows to those who remove nodes.
+//! What sandboxes and claims show of themselves, and what a pod shows to those who remove nodes.
 
-use bellows_api::osgym::{SandboxPhase, SandboxStatus};
+use bellows_api::Metadata;
+use bellows_api::osgym::{ClaimStatus, SandboxPhase, SandboxStatus};
 use bellows_model::keys;
 use serde_json::json;
 
 use super::Round;
 use super::binding::holder;
-use super::desk::Draft;
+use super::desk::{Draft, subject_of};
 use crate::ledger::Intent;
 use crate::lifetime::shutdown_policy;
 use crate::names::address;
@@ -15,11 +16,17 @@ use crate::standing::{Slot, Standing};
 use crate::stillbirths::Stillbirths;
 use crate::{Hypervisor, Kind, Step, Version, Why};
 
+/// A status that names no generation misleads nobody, and is not worth a write.
+fn is_behind(observed: Option<i64>, metadata: &Metadata) -> bool {
+    observed.is_some() && observed != metadata.generation
+}
+
 /// Whether it works and its status says all of that. This holds for most, and is cheap to tell.
 fn is_steady(slot: &Slot<'_>) -> bool {
     let status = &slot.sandbox().status;
     let recorded_policy = status.claim.as_ref().map(|holder| holder.shutdown_policy);
     slot.is_confirmed_ready()
+        && !is_behind(status.observed_generation, &slot.sandbox().metadata)
         && status.drained_at.is_none()
         && status.pod_uid.as_deref() == slot.pod.map(|pod| &*pod.uid)
         && slot.claim.is_none_or(|claim| recorded_policy == Some(shutdown_policy(claim)))
@@ -53,6 +60,7 @@ impl Round<'_> {
     fn status_of(&self, slot: &Slot<'_>) -> SandboxStatus {
         let sandbox = slot.sandbox();
         let mut status = sandbox.status.clone();
+        status.observed_generation = sandbox.metadata.generation;
         status.ready = slot.is_up();
         if status.ready {
             status.instance_uid = slot.instance.map(|instance| instance.uid.to_string());
@@ -97,6 +105,23 @@ impl Round<'_> {
             (None, None) => slot.runner.and_then(|runner| runner.problem.as_ref()),
         };
         self.start_refusal(slot).or_else(|| reported.cloned().map(Why::Reported))
+    }
+
+    /// `kubectl wait` and GitOps tools believe no condition of a status that is behind its spec.
+    pub(super) fn acknowledge_edits(&mut self) {
+        for claim in self.objects.claims.values() {
+            if is_behind(claim.status.observed_generation, &claim.metadata)
+                && self.desk.takes_chore(&subject_of(claim))
+            {
+                let observed_generation = claim.metadata.generation;
+                let status = ClaimStatus { observed_generation, ..claim.status.clone() };
+                self.desk.hand_in(Draft::default().set_status(
+                    Kind::Claim,
+                    &claim.metadata,
+                    &status,
+                ));
+            }
+        }
     }
 
     /// Only a claimed sandbox keeps its node. Until this is written, the drain's own swap does.

@@ -117,3 +117,24 @@ fn a_shared_template_goes_with_the_last_pool_to_expire() {
     assert_eq!((world.count(Pool), world.count(Template)), (0, 0));
     world.assert_holds(0);
 }
+
+#[test]
+fn the_statuses_of_a_claim_and_its_sandbox_follow_each_generation() {
+    let mut world = World::warm(0);
+    world.claim("a");
+    world.store.patch(Claim, "a", json!({"metadata": {"generation": 1}}));
+    world.scale(1);
+    world.run_until(|world| world.bound() == 1);
+    assert_eq!(world.status(Claim, "a")["observedGeneration"], 1);
+    let sandbox = world.sandbox_of("a");
+    let first = json!({"metadata": {"generation": 1}, "status": {"observedGeneration": 1}});
+    world.store.patch(Sandbox, &sandbox, first);
+
+    for (kind, name) in [(Claim, "a"), (Sandbox, &*sandbox)] {
+        let mut expected = world.status(kind, name).clone();
+        world.store.patch(kind, name, json!({"metadata": {"generation": 2}}));
+        world.run(seconds(10));
+        expected["observedGeneration"] = json!(2);
+        assert_eq!(*world.status(kind, name), expected);
+    }
+}
