@@ -31,6 +31,7 @@ nodes:
 autoscalers:
   enabled: true
   # URLs that Autoscalers may query. The first is the default.
+  # Giving any grants the right to get a Secret of any namespace, for secretRef.
   prometheusAddresses: []
 
 # Keeps pools of sandboxes, and binds claims.
@@ -74,7 +75,7 @@ crds:
   enabled: true
 
 cleanup:
-  # With nodes on, an uninstall runs a Job that removes Bellows's taints, hints and stored state.
+  # With a provider named, an uninstall runs a Job that removes Bellows's taints, hints and stored state.
   enabled: true
 
 monitoring:
@@ -149,6 +150,10 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities:
     drop: [ALL]
+
+rbac:
+  # More rules for Bellows's ClusterRole, such as those for another CAPI_GROUP.
+  extraRules: []
 
 serviceAccount:
   # Such as those that give a gRPC provider its cloud identity.

@@ -178,7 +178,7 @@ spec:
               app.kubernetes.io/instance: "bellows"
       containers:
         - name: bellows
-          image: "bellows:0.1.0"
+          image: "localhost/bellows:0.1.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           resources:

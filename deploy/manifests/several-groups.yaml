@@ -59,7 +59,6 @@ rules:
   - {"apiGroups":["metrics.k8s.io"],"resources":["*"],"verbs":["get","list"]}
   - {"apiGroups":["custom.metrics.k8s.io"],"resources":["*"],"verbs":["get","list"]}
   - {"apiGroups":["external.metrics.k8s.io"],"resources":["*"],"verbs":["get","list"]}
-  - {"apiGroups":[""],"resources":["secrets"],"verbs":["get"]}
   - {"apiGroups":[""],"resources":["nodes"],"verbs":["get","list","watch","update"]}
   - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch"]}
   - {"apiGroups":[""],"resources":["pods/eviction"],"verbs":["create"]}
@@ -211,7 +210,7 @@ spec:
               app.kubernetes.io/instance: "bellows"
       containers:
         - name: bellows
-          image: "bellows:0.1.0"
+          image: "localhost/bellows:0.1.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           resources:

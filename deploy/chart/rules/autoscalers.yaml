@@ -8,5 +8,3 @@ cluster:
 - {apiGroups: [metrics.k8s.io], resources: ["*"], verbs: [get, list]}
 - {apiGroups: [custom.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
 - {apiGroups: [external.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
-# Prometheus metrics with a secretRef.
-- {apiGroups: [""], resources: [secrets], verbs: [get]}

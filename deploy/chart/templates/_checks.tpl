@@ -57,7 +57,7 @@
 {{- with get $instead $flag }}
 {{- fail (printf "extraArgs[%d]: the chart decides --%s; use %s" $index $flag .) }}
 {{- end }}
-{{- if and $provider $.Values.cleanup.enabled (has $flag (list "dry-run" "kubeconfig" "kubernetes")) (not (hasSuffix "=false" $argument)) }}
+{{- if and $nodes.cloudProvider $.Values.cleanup.enabled (has $flag (list "dry-run" "kubeconfig" "kubernetes")) (not (hasSuffix "=false" $argument)) }}
 {{- fail (printf "extraArgs[%d]: with --%s the taints in this cluster are not Bellows's, and an uninstall would lift them; set cleanup.enabled=false" $index $flag) }}
 {{- end }}
 {{- if regexMatch "^--?leader[-_]elect=(0|[fF].*)$" $argument }}

@@ -1,6 +1,6 @@
 {{/*
 An account with the rights of some files in rules/.
-Takes (dict "root" $ "suffix" SUFFIX "parts" FILES "annotations" FOR_ALL "accountAnnotations" MORE).
+Takes (dict "root" $ "suffix" SUFFIX "parts" FILES "annotations" FOR_ALL "accountAnnotations" MORE "extraRules" CLUSTER_WIDE).
 */}}
 {{- define "bellows.account" -}}
 {{- $root := .root }}
@@ -22,6 +22,7 @@ metadata:
 {{- $part := $root.Files.Get $file | required (print "the chart lacks " $file) | fromYaml }}
 {{- $rules = concat $rules (get $part $scope | default list) }}
 {{- end }}
+{{- if eq $scope "cluster" }}{{ $rules = concat $rules ($.extraRules | default list) }}{{ end }}
 {{- $metadata := include "bellows.metadata" (list $root $.suffix) | fromYaml }}
 {{- if eq $scope "cluster" }}{{ $_ := unset $metadata "namespace" }}{{ end }}
 {{- if $annotations }}{{ $_ := set $metadata "annotations" $annotations }}{{ end }}
@@ -33,7 +34,7 @@ metadata:
   {{- toYaml $metadata | nindent 2 }}
 rules:
   {{- range uniq $rules }}
-  {{- if and .resourceNames (has "leases" .resources) }}
+  {{- if and (eq $scope "namespace") .resourceNames (has "leases" .resources) }}
   {{- $_ := set . "resourceNames" (list (include "bellows.lease" $root)) }}
   {{- end }}
   - {{ toJson . }}

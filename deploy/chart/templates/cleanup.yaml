@@ -1,4 +1,5 @@
-{{- if and .Values.cleanup.enabled (include "bellows.provider" .) }}
+{{- /* Nodes that are off now may have been on before. */}}
+{{- if and .Values.cleanup.enabled .Values.nodes.cloudProvider }}
 {{- /* It runs after the release's own account is gone, so it brings one. */}}
 {{- $hook := dict "helm.sh/hook" "post-delete" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
 {{- include "bellows.account" (dict "root" . "suffix" "-cleanup" "parts" (list "cleanup") "annotations" $hook) }}

@@ -37,7 +37,7 @@ fn crds(release: &Release) -> BTreeSet<&str> {
 
 #[test]
 fn a_switch_takes_away_exactly_what_is_its_own() {
-    const PARTS: &str = "base nodes autoscalers pools apps fleet-api dashboard";
+    const PARTS: &str = "base nodes autoscalers prometheus pools apps fleet-api dashboard";
     const OF_POOLS: &str =
         "OSGymSandbox OSGymSandboxClaim OSGymSandboxTemplate OSGymSandboxWarmPool";
     let whole = Release::of(&everything());
@@ -45,7 +45,7 @@ fn a_switch_takes_away_exactly_what_is_its_own() {
 
     for (switches, parts, flag, kinds) in [
         ("nodes", "nodes", "--cloud-provider=baiducloud", ""),
-        ("autoscalers", "autoscalers", "--enable-autoscalers=true", "Autoscaler"),
+        ("autoscalers", "autoscalers prometheus", "--enable-autoscalers=true", "Autoscaler"),
         ("pools fleetApi", "pools fleet-api", "--enable-pools=true", OF_POOLS),
         ("apps", "apps", "--enable-apps=true", "AddOnService AddOnTemplate BkApp"),
         ("fleetApi", "fleet-api", "--api-address=:8080", ""),
@@ -93,4 +93,41 @@ fn naming_a_provider_brings_its_rights_the_shared_lease_and_the_cleanup() {
     assert_eq!(when, ["post-delete"; 6]);
     let without = Release::of(&with(values, json!({"cleanup": {"enabled": false}})));
     assert_eq!(without.0.len(), release.0.len() - when.len());
+}
+
+#[test]
+fn with_nodes_turned_off_the_cleanup_stays_and_may_read_both_leases() {
+    let values = json!({"nodes": {"cloudProvider": "clusterapi", "enabled": false}});
+    let release = Release::of(&values);
+    assert!(release.get("Job", "bellows-cleanup").is_object());
+    for (role, lease) in [("ClusterRole", "cluster-autoscaler"), ("Role", "bellows")] {
+        let rules = items(&release.get(role, "bellows-cleanup")["rules"]);
+        let rule = rules.iter().find(|it| it["resources"] == json!(["leases"])).unwrap();
+        assert_eq!(rule["resourceNames"], json!([lease]));
+    }
+    let complaint = template(&with(values, json!({"extraArgs": ["--dry-run"]})), &[]).unwrap_err();
+    assert!(complaint.contains("cleanup.enabled=false"), "{complaint}");
+}
+
+#[test]
+fn a_prometheus_address_among_the_extra_arguments_brings_the_right_to_secrets() {
+    let release = Release::of(&json!({"extraArgs": ["--prometheus-address=http://a.test"]}));
+    let parts = ["base", "autoscalers", "prometheus", "pools", "apps"];
+    assert_eq!(granted(&release, "bellows"), listed(parts));
+    assert!(listed(["base", "autoscalers"]).iter().all(|rule| !rule.contains("secrets")));
+}
+
+#[test]
+fn another_management_cluster_takes_away_the_local_rights_and_extra_rules_are_added() {
+    let extra = json!([{"apiGroups": ["cluster.test"], "resources": ["*"], "verbs": ["get"]}]);
+    let values = json!({"nodes": {"cloudProvider": "clusterapi"}, "rbac": {"extraRules": extra}});
+    let usual = listed(["base", "nodes", "autoscalers", "pools", "apps"]);
+    for config in [
+        json!({"nodes": {"cloudConfig": {"secretName": "management"}}}),
+        json!({"extraArgs": ["--cloud-config=/mounted/kubeconfig"]}),
+    ] {
+        let release = Release::of(&with(values.clone(), config));
+        assert_eq!(granted(&release, "bellows"), &usual | &rules(&extra, &Value::Null));
+        assert_eq!(granted(&release, "bellows-cleanup"), listed(["cleanup"]));
+    }
 }

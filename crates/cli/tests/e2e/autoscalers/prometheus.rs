@@ -78,7 +78,8 @@ async fn credentials_come_from_the_objects_own_namespace_and_show_nowhere() {
     let rig = Rig::new().await;
     let prometheus = Prometheus::start_guarded(&rig.stage).await.unwrap();
     let allow = format!("--prometheus-address={}", prometheus.address());
-    let bellows = rig.bellows(&[&allow, "--v=9"]).await;
+    let rights = Rights::autoscaler().and(Rights::of_chart(&["prometheus"]));
+    let bellows = rig.bellows_with(&rights, &[&allow, "--v=9"]).await;
     let login = |password: &str| {
         let authority = prometheus.authority();
         json!({"username": Prometheus::USERNAME, "password": password, "ca.crt": authority})

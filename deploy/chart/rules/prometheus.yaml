@@ -1,0 +1,3 @@
+# Autoscalers' Prometheus metrics with a secretRef.
+cluster:
+- {apiGroups: [""], resources: [secrets], verbs: [get]}
