@@ -1,4 +1,4 @@
-//! Reads a JSON file however an editor saved it. No error quotes the file.
+//! Reads a cloud config however an editor saved it. No error quotes the file.
 
 use std::fs::File;
 use std::io::Read;
@@ -10,6 +10,14 @@ use serde_json::Value;
 const LARGEST_FILE: usize = 1 << 20;
 
 pub(crate) fn read(path: &Path) -> Result<Value, String> {
+    parse(&read_bytes(path)?)
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String, String> {
+    Ok(decode(&read_bytes(path)?))
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes))
@@ -17,7 +25,7 @@ pub(crate) fn read(path: &Path) -> Result<Value, String> {
     if bytes.len() > LARGEST_FILE {
         return Err("it is larger than 1 MiB; check the path in --cloud-config".to_owned());
     }
-    parse(&bytes)
+    Ok(bytes)
 }
 
 fn parse(bytes: &[u8]) -> Result<Value, String> {
@@ -39,7 +47,7 @@ fn decode(bytes: &[u8]) -> String {
         let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
         String::from_utf16_lossy(&units)
     };
-    // JSON starts with an ASCII character, so a zero byte shows UTF-16 that has no mark.
+    // A config starts with an ASCII character, so a zero byte shows UTF-16 that has no mark.
     match bytes {
         [0xff, 0xfe, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
         [0xfe, 0xff, ..] | [0, _, ..] => utf16(u16::from_be_bytes),
@@ -62,6 +70,13 @@ mod tests {
                 assert_eq!(parse(bytes), Ok(json!({"a": "集群"})));
             }
         }
+    }
+
+    #[test]
+    fn a_file_that_is_too_large_is_refused_and_not_cut() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, " ".repeat(LARGEST_FILE + 1)).unwrap();
+        assert!(read_text(file.path()).unwrap_err().contains("larger than 1 MiB"));
     }
 
     #[test]

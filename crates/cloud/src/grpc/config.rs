@@ -1,8 +1,6 @@
 //! The cloud config: where the server is, and how to prove who we are.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,10 +8,11 @@ use bellows_model::parse_duration;
 use http::uri::Authority;
 use serde_json::Value;
 
+use crate::config_file;
+
 const KEYS: [&str; 5] = ["address", "cert", "key", "cacert", "grpc_timeout"];
 const USUAL_TIMEOUT: Duration = Duration::from_secs(5);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(120);
-const LARGEST_FILE: u64 = 1 << 20;
 
 #[derive(Debug)]
 pub(super) struct Config {
@@ -33,11 +32,7 @@ pub(super) struct TlsFiles {
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self, String> {
-        let mut text = String::new();
-        File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE).read_to_string(&mut text))
-            .map_err(|error| format!("{error}; point --cloud-config at a readable UTF-8 file"))?;
-        Self::parse(&text)
+        Self::parse(&config_file::read_text(path)?)
     }
 
     fn parse(text: &str) -> Result<Self, String> {
