@@ -12,7 +12,7 @@ const CLEAR_MIB: f64 = 4.0;
 const CLEAR_SHARE: f64 = 0.1;
 const FEWEST_SAMPLES: usize = 20;
 
-/// The resident memory of the leader of the calm stretch, in MiB.
+/// The heap and stacks of the leader of the calm stretch, in MiB.
 pub struct Trend {
     length: Duration,
     first: f64,

@@ -22,7 +22,7 @@ pub struct Record {
     pub expired_watches: usize,
     pub exits: Vec<Exit>,
     pub panics: Vec<(Replica, String)>,
-    /// Resident memory in MiB.
+    /// Heap and stacks in MiB.
     pub memory: Vec<(Duration, Replica, f64)>,
     /// The last part of the run, in which no fault should end the leader.
     pub calm: Option<(Duration, Duration)>,

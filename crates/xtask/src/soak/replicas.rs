@@ -74,7 +74,7 @@ impl Replicas {
                 self.running.borrow_mut().push(process);
             }
             for process in self.running.borrow().iter() {
-                let sample = resident_mib(process.bellows.process_id());
+                let sample = own_mib(process.bellows.process_id());
                 self.recorder.write().memory.extend(sample.map(|mib| (now, process.replica, mib)));
             }
             sleep(STEP).await;
@@ -156,8 +156,12 @@ impl Replicas {
     }
 }
 
-fn resident_mib(process: u32) -> Option<f64> {
+/// The program's own file is left out: the kernel drops those pages at will, which could hide a leak.
+fn own_mib(process: u32) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?;
-    Some(line.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
+    let kib = |field: &str| {
+        let line = status.lines().find_map(|line| line.strip_prefix(field))?;
+        line.split_whitespace().next()?.parse::<f64>().ok()
+    };
+    Some((kib("RssAnon:")? + kib("VmSwap:")?) / 1024.0)
 }
