@@ -186,7 +186,7 @@ impl Question<'_> {
         let known = Known::among(self.topic, &picture.others, &self.key.namespace);
         self.settle_namespace(&known);
         let given = &self.command.controller_flags;
-        let flags = study::over(&self.report.flags, given, &mut Vec::new())?;
+        let flags = study::flags_in_force(&self.report.flags, given, &mut Vec::new())?;
         let facts = Facts {
             objects: &picture.others,
             cluster: &picture.cluster,

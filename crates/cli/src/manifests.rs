@@ -9,8 +9,10 @@ mod documents;
 mod fields;
 mod place;
 mod plain;
+pub mod report;
 mod sources;
 mod stream;
+pub mod strict;
 #[cfg(test)]
 mod tests;
 mod unpack;

@@ -22,6 +22,7 @@ use serde_json::Value;
 pub use self::applying::Applying;
 use self::envelope::{Envelope, Identity};
 use self::sort::Sort;
+pub use self::sort::modelled_kind;
 use crate::failure::Failure;
 use crate::manifests::{Inputs, stream_objects};
 
@@ -137,7 +138,7 @@ impl Picture {
         self.snapshot_time =
             Some(taken_at.ok_or("this snapshot's takenAt is no RFC 3339 time; take it again")?);
         let names = header["unseen"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        for kind in names.filter_map(sort::modelled) {
+        for kind in names.filter_map(modelled_kind) {
             if !self.unseen.contains(&kind) {
                 self.unseen.push(kind);
             }
@@ -192,7 +193,7 @@ fn whole(json: &str) -> Result<Value, String> {
 }
 
 /// A position in the JSON of one object is none in the user's file.
-fn without_position(error: impl ToString) -> String {
+pub fn without_position(error: impl ToString) -> String {
     let message = error.to_string();
     message.rsplit_once(" at line ").map_or(message.as_str(), |(before, _)| before).to_owned()
 }

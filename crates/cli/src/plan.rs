@@ -85,15 +85,18 @@ impl Plan {
         let (picture, now) = self.picture(clock).await?;
         let (report, usage) = (report::of(&picture)?, Usage::of(&picture));
         let warnings = picture.warnings.clone();
-        let Study { engine, mut notes, .. } =
-            study::engine(picture, &report, self.groups.as_deref(), &self.controller_flags, now)
-                .and_then(
-                    |it| if it.groups.is_empty() { Err(groups::none_found()) } else { Ok(it) },
-                )
-                // With no plan to carry them, they may be what explains the refusal.
-                .inspect_err(|_| {
-                    warnings.iter().for_each(|it| print::remark(&format!("warning: {it}")))
-                })?;
+        let study =
+            study::engine(picture, &report, self.groups.as_deref(), &self.controller_flags, now);
+        let study = match study {
+            Ok(study) if study.groups.is_empty() => Err(groups::none_found()),
+            outcome => outcome,
+        };
+        if study.is_err() {
+            // With no plan to carry them, they may be what explains the refusal.
+            warnings.iter().for_each(|it| print::remark(&format!("warning: {it}")));
+        }
+        let Study { engine, mut notes, .. } = study?;
+
         let groups = engine.known_groups(now).into_iter().map(|group| GroupLine {
             name: group.spec.id.to_string(),
             nodes: group.members.len(),

@@ -12,18 +12,16 @@ mod input;
 mod legacy;
 mod output;
 mod renderer;
-pub mod report;
 mod secrets;
-pub mod strict;
 
 use std::io::Write;
 
 use clap::Args;
 
 use self::renderer::Renderer;
-use self::report::Report;
 use crate::failure::Failure;
 use crate::flags::{AppFlags, read};
+use crate::manifests::report::Report;
 use crate::manifests::{self, Inputs, Manifest};
 use crate::print::{self, ObjectFormat};
 

@@ -93,7 +93,7 @@ impl Simulate {
         let files = self.scenario.clone().map_or(Files::Example, Files::At);
         let study = Study::read(&files, &self.controller_flags, &self.compare)?;
         for note in &study.notes {
-            print::remark(&format!("note: {}", print::plain(note)));
+            print::remark(&format!("note: {note}"));
         }
         let comparison = Comparison {
             scenario: study.name,

@@ -47,7 +47,7 @@ pub fn engine(
     now: Time,
 ) -> Result<Study, Failure> {
     let mut notes = std::mem::take(&mut picture.warnings);
-    let run = flags::settings(&over(&report.flags, controller_flags, &mut notes)?)?;
+    let run = flags::settings(&flags_in_force(&report.flags, controller_flags, &mut notes)?)?;
     notes.extend(report.warnings.iter().cloned());
     notes.extend(flags::settings(controller_flags)?.warnings);
     let mut settings: Settings = run.options.settings;
@@ -80,7 +80,7 @@ pub fn engine(
 }
 
 /// The flags that the controller runs with, apart from those that are given anew.
-pub fn over(
+pub fn flags_in_force(
     reported: &[String],
     given: &[String],
     notes: &mut Vec<String>,

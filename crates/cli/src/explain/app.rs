@@ -80,7 +80,8 @@ fn rendered(object: &Value, facts: &Facts) -> Result<Answer, Failure> {
         let (none, settings) = (Credentials::default(), &facts.options.apps);
         let processes =
             bellows_apps::render(&app, &sources, &none, &|_| false, settings)?.processes;
-        Ok(AppStatus { processes, sources, ignored: bellows_apps::ignored(&app), ..<_>::default() })
+        let ignored = bellows_apps::ignored(&app);
+        Ok(AppStatus { processes, sources, ignored, ..AppStatus::default() })
     });
     let say = |words: &str| Answer::new(Topic::App, &facts.key(&object), words);
     let mut answer;

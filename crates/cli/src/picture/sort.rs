@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use bellows_controller::kind_name;
 use bellows_model::Kind;
 
 use super::envelope::Envelope;
@@ -11,7 +12,7 @@ const CUSTOM_GROUPS: [&str; 3] = ["bellows.dev", "osgym.cua.ai", "paas.bk.tencen
 const OWN_PREFIXES: [&str; 2] = ["bellows-", "cluster-autoscaler-"];
 
 static NAMES: LazyLock<[(Kind, String); Kind::ALL.len()]> =
-    LazyLock::new(|| Kind::ALL.map(|kind| (kind, format!("{kind:?}").replace("Csi", "CSI"))));
+    LazyLock::new(|| Kind::ALL.map(|kind| (kind, kind_name(kind))));
 
 pub enum Sort {
     Modelled(Kind),
@@ -24,7 +25,8 @@ pub enum Sort {
     Irrelevant,
 }
 
-pub fn modelled(name: &str) -> Option<Kind> {
+/// The kind of the model with this name, in any letter case.
+pub fn modelled_kind(name: &str) -> Option<Kind> {
     spelled(name).map(|(kind, _)| *kind)
 }
 

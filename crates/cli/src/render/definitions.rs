@@ -6,9 +6,8 @@ use bellows_api::apps::SourceKind;
 use bellows_apps::{Catalog, Problem, Reason, Settings, Subject};
 
 use super::input::{Given, Role};
-use super::report::{Report, flaw};
-use super::strict;
-use crate::manifests::Manifest;
+use crate::manifests::report::{Report, flaw};
+use crate::manifests::{Manifest, strict};
 
 #[derive(Default)]
 pub struct Definitions<'a> {

@@ -6,7 +6,7 @@ use bellows_api::apps::{APPS, PLANS, SERVICES, TEMPLATES};
 use bellows_api::{Identity, autoscaler, osgym};
 
 use super::Render;
-use super::report::Report;
+use crate::manifests::report::Report;
 use crate::manifests::{Flaw, Manifest};
 use crate::suggest::did_you_mean;
 

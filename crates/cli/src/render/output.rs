@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Render;
 use super::input::group;
-use super::report::Report;
+use crate::manifests::report::Report;
 use crate::manifests::{Flaw, Manifest};
 
 /// What others depend on comes first, much as Helm installs. Other kinds follow by name.

@@ -11,10 +11,10 @@ use super::definitions::Definitions;
 use super::explain::Explanation;
 use super::input::{Given, Role, is_old_app};
 use super::output::Output;
-use super::report::Report;
 use super::secrets::Secrets;
-use super::{Render, legacy, strict};
-use crate::manifests::Manifest;
+use super::{Render, legacy};
+use crate::manifests::report::Report;
+use crate::manifests::{Manifest, strict};
 
 const ANNOTATIONS: [&str; 2] = [PLAN_ANNOTATION, ADD_ONS_ANNOTATION];
 

@@ -7,10 +7,10 @@ use bellows_api::normalized;
 use bellows_apps::{Credentials, Holder, Secret, Vault, keys};
 use serde_json::{Map, Value, json};
 
+use super::Render;
 use super::input::{Given, Role};
-use super::report::{Report, flaw};
-use super::{Render, strict};
-use crate::manifests::{Flaw, Manifest};
+use crate::manifests::report::{Report, flaw};
+use crate::manifests::{Flaw, Manifest, strict};
 
 pub struct Secrets<'a> {
     pub vault: Vault,

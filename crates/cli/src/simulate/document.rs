@@ -13,8 +13,8 @@ use serde_json::Value;
 
 use super::trace::{self, Calendar, DateOrder, DecimalMark, LONGEST};
 use crate::groups::GROUP_FIELDS;
+use crate::manifests::strict::no_such_field;
 use crate::manifests::{Flaw, Manifest, typed};
-pub use crate::render::strict::no_such_field;
 
 pub const KIND: &str = "Scenario";
 pub const API_VERSION: &str = "bellows.dev/v1alpha1";

@@ -10,13 +10,13 @@ use bellows_model::{Key, Kind, Object};
 use bellows_replicas::Rules;
 use bellows_sim::Scenario;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::document;
 use crate::failure::Failure;
-use crate::manifests::{Flaw, Manifest};
-use crate::render::report::Report;
-use crate::render::strict;
+use crate::manifests::report::Report;
+use crate::manifests::{Flaw, Manifest, strict};
+use crate::picture::{modelled_kind, without_position};
 
 const DEFAULT_NAMESPACE: &str = "default";
 const HPA: &str = "HorizontalPodAutoscaler";
@@ -26,24 +26,36 @@ const POOL: &str = osgym::POOLS.kind;
 const PLAN: &str = apps::PLANS.kind;
 const PRIORITY_CLASS: &str = "PriorityClass";
 
-/// The values of PriorityClasses, which the API server writes into pods.
+/// PriorityClasses by name, from which the API server fills in pods.
 pub struct Priorities(BTreeMap<String, Value>);
 
 impl Priorities {
     pub fn among(manifests: &[&Manifest]) -> Self {
         let classes = manifests.iter().filter(|it| it.kind() == PRIORITY_CLASS);
-        let entry = |it: &&Manifest| Some((it.name()?.to_owned(), it.object["value"].clone()));
+        let entry = |it: &&Manifest| Some((it.name()?.to_owned(), it.object.clone()));
         Self(classes.filter_map(entry).collect())
     }
 
     pub fn admit(&self, object: &mut Value) {
         for pointer in ["/spec", "/spec/template/spec"] {
             if let Some(Value::Object(spec)) = object.pointer_mut(pointer)
-                && let Some(class) = spec.get("priorityClassName").and_then(Value::as_str)
-                && let Some(value) = self.0.get(class)
+                && let Some(class) = self.class_of(spec)
             {
-                spec.insert("priority".to_owned(), value.clone());
+                spec.insert("priority".to_owned(), class["value"].clone());
+                if let Some(policy) = class.get("preemptionPolicy") {
+                    spec.insert("preemptionPolicy".to_owned(), policy.clone());
+                }
             }
+        }
+    }
+
+    fn class_of(&self, spec: &Map<String, Value>) -> Option<&Value> {
+        match spec.get("priorityClassName").and_then(Value::as_str).filter(|it| !it.is_empty()) {
+            Some(name) => self.0.get(name),
+            None if spec.contains_key("containers") && !spec.contains_key("priority") => {
+                self.0.values().find(|class| class["globalDefault"] == true)
+            }
+            None => None,
         }
     }
 }
@@ -67,7 +79,7 @@ pub fn add(manifests: &[&Manifest], scenario: &mut Scenario) -> Result<BTreeSet<
             let problem = format!("it is also at {}; keep one", first.place);
             report.error(manifest, Flaw::new("metadata.name", problem));
         }
-        match (manifest.kind(), model_kind(manifest.kind())) {
+        match (manifest.kind(), modelled_kind(manifest.kind())) {
             (AUTOSCALER | HPA, _) => {
                 let autoscaler = read_autoscaler(manifest, manifests, scenario, &mut report);
                 scenario.autoscalers.extend(autoscaler);
@@ -113,17 +125,13 @@ fn requests_nothing(object: &Object) -> bool {
     pod.is_some_and(|pod| pod.shape.requests.cpu == 0 && pod.shape.requests.memory == 0)
 }
 
-fn model_kind(name: &str) -> Option<Kind> {
-    Kind::ALL.into_iter().find(|kind| format!("{kind:?}").eq_ignore_ascii_case(name))
-}
-
 pub fn refuse_mistyped_kind(kind: &str) -> Result<(), Flaw> {
     let own =
         [document::KIND, AUTOSCALER, HPA, TEMPLATE, POOL, PLAN, PRIORITY_CLASS].map(String::from);
     let mut known = own.into_iter().chain(Kind::ALL.map(|kind| format!("{kind:?}")));
     let edits = |name: &str| strsim::osa_distance(&name.to_lowercase(), &kind.to_lowercase());
     match known.find(|name| edits(name) <= name.len() / 8 + 1) {
-        Some(name) if name != kind && model_kind(kind).is_none() => {
+        Some(name) if name != kind && modelled_kind(kind).is_none() => {
             Err(Flaw::new("kind", format!("there is no such kind; did you mean {name}?")))
         }
         _ => Ok(()),
@@ -145,9 +153,8 @@ pub fn ingest(kind: Kind, object: &Value, prefix: &str) -> Result<Option<Object>
     let reading = bellows_ingest::read(kind, &object.to_string());
     reading.map(|it| it.object).map_err(|error| {
         // It reads "OBJECT: FIELD: PROBLEM", with a position in the JSON that was made here.
-        let message = error.to_string();
-        let message = message.rsplit_once(" at line ").map_or(&*message, |(before, _)| before);
-        let problem = message.split_once(": ").map_or(message, |(_, problem)| problem);
+        let message = without_position(error);
+        let problem = message.split_once(": ").map_or(message.as_str(), |(_, problem)| problem);
         let (field, problem) = problem.split_once(": ").unwrap_or(("metadata", problem));
         Flaw::new(format!("{prefix}{field}"), problem)
     })
@@ -219,5 +226,27 @@ pub fn find(name: Option<&str>, keys: &[Key], kind: &str) -> Result<Key, String>
         }
         ([], _) => Err(format!("the scenario has no such {kind}; add its manifest")),
         _ => Err(format!("it could be several; choose from {}", all())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_pod_gets_its_class_or_else_the_default_one() {
+        let usual = json!({"value": -20, "globalDefault": true, "preemptionPolicy": "Never"});
+        let classes = [("usual".to_owned(), usual), ("high".to_owned(), json!({"value": 9}))];
+        let priorities = Priorities(classes.into());
+        let admitted = |class: Value| {
+            let mut pod = json!({"spec": {"containers": [], "priorityClassName": class}});
+            priorities.admit(&mut pod);
+            json!([pod["spec"]["priority"], pod["spec"]["preemptionPolicy"]])
+        };
+        assert_eq!(admitted(json!("high")), json!([9, null]));
+        assert_eq!(admitted(json!(null)), json!([-20, "Never"]));
+        assert_eq!(admitted(json!("unknown")), json!([null, null]));
     }
 }

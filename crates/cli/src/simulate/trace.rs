@@ -23,9 +23,10 @@ use self::reader::Reader;
 use self::sheet::{Sheet, Wanted};
 pub use self::times::LONGEST;
 use self::times::Moment;
-use super::document::{Source, no_such_field};
+use super::document::Source;
 use crate::failure::Failure;
 use crate::manifests::Flaw;
+use crate::manifests::strict::no_such_field;
 
 const SECONDS_IN_A_DAY: i64 = 86_400;
 

@@ -83,7 +83,9 @@ mod tests {
             if path.is_dir() {
                 names.extend(fields_read_in(&path));
             } else if !live_only.iter().any(|name| path.ends_with(name)) {
+                // A skipped field turns into a comment, since nothing is read into it.
                 let source = std::fs::read_to_string(&path).unwrap();
+                let source = source.replace("#[serde(skip)]\n", "//");
                 let blocks = source.split("wire_structs! {").skip(1);
                 let lines = blocks.flat_map(|block| block.lines().take_while(|line| *line != "}"));
                 let declared = lines.filter(|line| line.ends_with(',') && !line.contains("//"));

@@ -12,7 +12,7 @@ use super::policies::{Policies, is_manifest, key_of};
 use super::wishes::{self, Wish, read};
 use super::workloads::{Controllers, asks_the_same};
 use super::{budgets, claims, gaps, pinned, pools};
-use crate::picture::Picture;
+use crate::picture::{Picture, modelled_kind};
 
 const WORKLOADS: [Kind; 6] = [
     Kind::Deployment,
@@ -84,9 +84,8 @@ pub fn all(picture: &mut Picture, now: Time, notes: &mut Vec<String>) -> Result<
 }
 
 fn of_kind(manifests: &[Value], kind: Kind) -> impl Iterator<Item = &Value> {
-    let name = format!("{kind:?}");
-    let is_it = move |stated: &str| stated.eq_ignore_ascii_case(&name);
-    manifests.iter().filter(move |manifest| manifest["kind"].as_str().is_some_and(&is_it))
+    let kind_of = |manifest: &Value| manifest["kind"].as_str().and_then(modelled_kind);
+    manifests.iter().filter(move |manifest| kind_of(manifest) == Some(kind))
 }
 
 impl Applier<'_> {

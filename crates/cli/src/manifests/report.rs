@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use bellows_apps::Problem;
 
+use super::{Flaw, Manifest};
 use crate::failure::Failure;
-use crate::manifests::{Flaw, Manifest};
 
 /// Of errors, and of notes. Finding a field's line costs a reading of its document.
 const MOST_SHOWN: usize = 20;

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::report::Report;
-use crate::manifests::{Flaw, Manifest, Typed, typed};
+use super::{Flaw, Manifest, Typed, typed};
 use crate::suggest::did_you_mean;
 
 const TOP: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
