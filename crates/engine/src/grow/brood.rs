@@ -101,6 +101,6 @@ fn workload_of<'a>(cluster: &'a Cluster, pod: &Pod) -> Option<&'a Workload> {
 }
 
 fn newest<'a>(pods: &[&'a Pod]) -> Option<&'a Pod> {
-    let live = pods.iter().copied().filter(|pod| pod.deleted.is_none());
+    let live = pods.iter().copied().filter(|pod| pod.deleted.is_none() && !pod.is_unreadable());
     live.max_by_key(|pod| (pod.created, &pod.name))
 }

@@ -1,8 +1,9 @@
 //! Buying for a whole sandbox pool as soon as its first pod shows what the rest will be like.
 
 use bellows_engine::Event;
-use bellows_model::{Forecast, Key, Requirement, keys};
+use bellows_model::{Forecast, Key, Pod, Requirement, keys};
 
+use crate::unreadable::spoil_pod;
 use crate::world::*;
 
 /// Each needs a machine to itself.
@@ -53,6 +54,19 @@ fn a_sandbox_that_is_ending_neither_counts_nor_shapes_the_next() {
     let ending = world.start_sandbox("box", pod().cores(1).on("workers-2"));
     let deadline = world.now + seconds(30);
     world.edit_pod(&ending, |pod| pod.deleted = Some(deadline));
+    announce(&mut world, 5);
+    world.run(seconds(1));
+    assert_eq!(world.orders(), [("workers", 3)]);
+}
+
+#[test]
+fn a_sandbox_that_cannot_be_read_does_not_shape_the_next() {
+    let mut world = workers().nodes(1);
+    world.warm("workers-1", "box", sandbox());
+    let mut world = world.start();
+    let sibling = world.pods_on("workers-1").remove(0);
+    let (name, uid, created) = ("odd".into(), "odd".into(), world.now);
+    spoil_pod(&mut world, Pod { name, uid, created, node: None, ..sibling });
     announce(&mut world, 5);
     world.run(seconds(1));
     assert_eq!(world.orders(), [("workers", 3)]);

@@ -20,7 +20,7 @@ fn spoil(world: &mut World, (kind, key): (Kind, Key), stand_in: Option<Object>) 
     world.tell(Event::Sight(kind, Sight::Live));
 }
 
-fn spoil_pod(world: &mut World, pod: Pod) {
+pub fn spoil_pod(world: &mut World, pod: Pod) {
     let requests = Resources::default().with(Resource::Pods, 1);
     let shape = Shape { requests, unmodelled: Some(Unmodelled::Unreadable), ..Shape::default() };
     let stand_in = Pod { shape: Arc::new(shape), safe_to_evict: SafeToEvict::No, ..pod };
