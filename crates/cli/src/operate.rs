@@ -2,7 +2,7 @@
 
 use bellows_controller::Connection;
 use bellows_engine::Pause;
-use bellows_model::Time;
+use bellows_model::{Time, some_of};
 use serde_json::json;
 
 use crate::command::{Operation, Output, STATUS_NAME};
@@ -13,10 +13,13 @@ pub async fn operate(operation: Operation, now: Time) -> Result<(), Failure> {
     let answer = match operation {
         Operation::Pause { group, scale_down, length, target } => {
             let until = length.map(|length| now + length);
-            let pause = Pause { group, scale_down_only: scale_down, until };
+            let pause = Pause { group: group.clone(), scale_down_only: scale_down, until };
             let (connection, namespace) = (target.connection(), target.namespace(None).await?);
             let pauses = bellows_controller::pause(&connection, &namespace, pause).await?;
             warn_if_unheard(&connection, &namespace).await;
+            if let Some(group) = group {
+                warn_if_unknown(&connection, &namespace, &group).await;
+            }
             show_pauses(&pauses, target.output)
         }
         Operation::Resume { group, target } => {
@@ -48,6 +51,18 @@ async fn warn_if_unheard(connection: &Connection, namespace: &str) {
     }
 }
 
+/// The pause stands all the same, since the group may be discovered later.
+async fn warn_if_unknown(connection: &Connection, namespace: &str, group: &str) {
+    let known = bellows_controller::published_groups(connection, namespace, STATUS_NAME).await;
+    let known = known.unwrap_or_default();
+    if !known.is_empty() && !known.iter().any(|id| id == group) {
+        print::remark(&format!(
+            "warning: Bellows knows no group {group}, so this pause holds nothing now; it has {}",
+            some_of(&known)
+        ));
+    }
+}
+
 fn end(pause: &Pause) -> Option<String> {
     pause.until.map(|until| format!("{:.0}", until.timestamp()))
 }
@@ -68,7 +83,7 @@ fn show_pauses(pauses: &[Pause], output: Output) -> String {
         Output::Json => {
             json!({"pauses": pauses.iter().map(as_json).collect::<Vec<_>>()}).to_string()
         }
-        Output::Text if pauses.is_empty() => "Nothing is paused.".to_owned(),
+        Output::Text if pauses.is_empty() => "Nothing is paused now.".to_owned(),
         Output::Text => pauses.iter().map(show_pause).collect::<Vec<_>>().join("\n"),
     }
 }

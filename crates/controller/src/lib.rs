@@ -49,7 +49,7 @@ pub use pauses::{pause, resume};
 pub use report::{Decision, GroupRecord, Publication, REPORT_KEY};
 pub use run::run;
 pub use survey::{Extras, Gaps, Survey, Take, kind_name};
-pub use whereabouts::{homes, is_home};
+pub use whereabouts::{homes, is_home, published_groups};
 pub use window::Window;
 
 use std::fmt::Display;

@@ -1,6 +1,7 @@
 //! Where in a cluster Bellows runs, for commands that are not told.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use bellows_model::Key;
 use k8s_openapi::api::coordination::v1::Lease;
@@ -8,12 +9,14 @@ use k8s_openapi::api::core::v1::ConfigMap;
 
 use crate::api::{Api, ApiError, Resource, parse};
 use crate::clock::wall_time;
-use crate::report::REPORT_KEY;
+use crate::report::{Publication, REPORT_KEY};
 use crate::store::STATE_KEY;
 use crate::{Connection, Error, lease};
 
 /// Each node has a Lease too.
 const NOT_OF_NODES: &str = "metadata.namespace!=kube-node-lease";
+/// An uninstall can leave a Lease behind. A pod that keeps crashing is restarted sooner than this.
+const ABANDONED_AFTER: Duration = Duration::from_mins(10);
 
 type Namespaces = BTreeSet<String>;
 
@@ -42,13 +45,27 @@ pub async fn is_home(connection: &Connection, namespace: &str, status_name: &str
     shows(by_leases(&api, namespace).await) || shows(by_status(&api, namespace, status_name).await)
 }
 
+/// The ids of the groups that the Bellows in this namespace has published, if those can be read.
+pub async fn published_groups(
+    connection: &Connection,
+    namespace: &str,
+    status_name: &str,
+) -> Option<Vec<String>> {
+    let api = Api::connect(connection).await.ok()?;
+    let path = Resource::CONFIG_MAPS.object(&Key::new(namespace, status_name));
+    let publication = Publication::in_map(&api.get(&path).await.ok()?)?.ok()?;
+    Some(publication.groups.iter().map(|group| group.id().to_owned()).collect())
+}
+
 /// A Lease that a killed Bellows has left counts only if none is being renewed.
 async fn by_leases(api: &Api, within: &str) -> Result<Namespaces, ApiError> {
     let (mut live, mut expired) = (Namespaces::new(), Namespaces::new());
     let visit = |json: &str| {
-        let Lease { metadata, spec } = parse(json.as_bytes())?;
+        // Bellows writes none that it cannot read.
+        let Ok(Lease { metadata, spec }) = parse(json.as_bytes()) else { return Ok(()) };
         let spec = spec.unwrap_or_default();
-        if lease::holder(&spec).is_some_and(lease::is_bellows) {
+        let is_abandoned = lease::looks_expired(&spec, wall_time() - ABANDONED_AFTER);
+        if lease::holder(&spec).is_some_and(lease::is_bellows) && !is_abandoned {
             let is_expired = lease::looks_expired(&spec, wall_time());
             let namespaces = if is_expired { &mut expired } else { &mut live };
             namespaces.extend(metadata.namespace);
@@ -63,7 +80,7 @@ async fn by_leases(api: &Api, within: &str) -> Result<Namespaces, ApiError> {
 async fn by_status(api: &Api, within: &str, name: &str) -> Result<Namespaces, ApiError> {
     let mut found = Namespaces::new();
     let visit = |json: &str| {
-        let map: ConfigMap = parse(json.as_bytes())?;
+        let Ok(map) = parse::<ConfigMap>(json.as_bytes()) else { return Ok(()) };
         if map.data.is_some_and(|data| data.contains_key(STATE_KEY))
             || map.binary_data.is_some_and(|data| data.contains_key(REPORT_KEY))
         {

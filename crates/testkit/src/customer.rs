@@ -37,7 +37,8 @@ impl Storefront {
     /// A new tenant with no privileges, from `bellows keys create`.
     pub async fn customer(&self, name: &str) -> Customer {
         let mut command = tokio::process::Command::new(&self.program);
-        command.args(["keys", "create", name, "-o", "json"]).env("KUBECONFIG", &self.kubeconfig);
+        command.args(["keys", "create", name, "-n", "kube-system", "-o", "json"]);
+        command.env("KUBECONFIG", &self.kubeconfig);
         let output = command.output().await.or_fail();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let key: Value = serde_json::from_slice(&output.stdout).or_fail();

@@ -35,36 +35,50 @@ async fn hold_lease(stage: &Stage, namespace: &str, holder: &str) {
 }
 
 #[tokio::test]
-async fn commands_find_the_namespace_of_bellows_and_do_not_choose_among_several() {
+async fn commands_find_the_namespace_of_bellows_and_trust_no_tenants_lease() {
     let stage = stage([workers().nodes(1)]).await;
+    stage.create(namespace("bellows")).await;
+    hold_lease(&stage, "bellows", "uninstalled_bellows-1").await;
+    let long_ago = json!({"spec": {"renewTime": "2020-01-01T00:00:00.000000Z"}});
+    stage.patch(Kind::LEASE, "bellows/cluster-autoscaler", long_ago).await;
     let warning = remarks(&stage, "pause", 0).await;
     assert!(warning.contains("no sign of Bellows") && warning.contains("kube-system"), "{warning}");
     run(&stage, "resume").await;
 
-    stage.create(namespace("scaling")).await;
-    let mut bellows = stage.bellows_as(stage.admin(), &[ELECT, "--namespace=scaling"]).await;
+    stage.delete(Kind::LEASE, "bellows/cluster-autoscaler").await;
+    let mut bellows = stage.bellows_as(stage.admin(), &[ELECT, "--namespace=bellows"]).await;
     let has = async |name: &str| stage.get(Kind::CONFIG_MAP, name).await.is_object();
     eventually("the groups are published", async || {
-        let status = stage.get(Kind::CONFIG_MAP, "scaling/cluster-autoscaler-status").await;
+        let status = stage.get(Kind::CONFIG_MAP, "bellows/cluster-autoscaler-status").await;
         status["binaryData"].is_object()
     })
     .await;
     assert_eq!(remarks(&stage, "pause", 0).await, "");
-    assert!(has("scaling/bellows-pause").await && !has("kube-system/bellows-pause").await);
+    eventually("a mistyped group draws a warning", async || {
+        let warning = remarks(&stage, "pause --group wokers", 0).await;
+        warning.contains("knows no group wokers") && warning.contains("it has workers")
+    })
+    .await;
+    assert_eq!(remarks(&stage, "pause --group workers", 0).await, "");
+    assert!(has("bellows/bellows-pause").await && !has("kube-system/bellows-pause").await);
     assert!(run(&stage, "snapshot").await.contains("bellows-pause"));
     run(&stage, "keys create found").await;
-    assert!(run(&stage, "keys list -n scaling").await.contains("found"));
+    assert!(run(&stage, "keys list -n bellows").await.contains("found"));
 
     hold_lease(&stage, "default", "other_bellows-1").await;
-    for line in ["pause", "resume", "cleanup", "keys list", "plan"] {
-        assert!(remarks(&stage, line, 2).await.contains("namespaces default, scaling"), "{line}");
-    }
+    let far_off = json!({"spec": {"renewTime": "9999-12-31T23:59:59.000000Z"}});
+    stage.create(namespace("odd")).await;
+    hold_lease(&stage, "odd", "other_bellows-2").await;
+    stage.patch(Kind::LEASE, "odd/cluster-autoscaler", far_off).await;
+    assert!(run(&stage, "keys list").await.contains("found"));
 
     bellows.kill();
-    for home in ["default", "scaling"] {
-        stage.delete(Kind::LEASE, &format!("{home}/cluster-autoscaler")).await;
+    stage.delete(Kind::LEASE, "bellows/cluster-autoscaler").await;
+    for line in ["pause", "resume", "keys list", "plan"] {
+        assert!(remarks(&stage, line, 2).await.contains("Bellows in default; name"), "{line}");
     }
-    assert!(run(&stage, "cleanup").await.contains("scaling/bellows-pause"));
+    assert!(run(&stage, "cleanup").await.contains("bellows/bellows-pause"));
+    stage.delete(Kind::LEASE, "default/cluster-autoscaler").await;
 }
 
 #[tokio::test]
@@ -104,7 +118,7 @@ async fn a_paused_group_buys_nothing_until_it_is_resumed() {
     assert_eq!(await_event(&stage, "NotTriggerScaleUp", "paused").await.object, "held");
     assert_eq!(stage.cloud.ordered_from("a"), 0);
 
-    assert_eq!(run(&stage, "resume --group a").await, "Nothing is paused.\n");
+    assert_eq!(run(&stage, "resume --group a").await, "Nothing is paused now.\n");
     await_ready(&stage, 2).await;
 }
 

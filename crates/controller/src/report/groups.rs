@@ -54,6 +54,10 @@ struct Options {
 }
 
 impl GroupRecord {
+    pub(crate) fn id(&self) -> &str {
+        &self.entry.name
+    }
+
     /// The record that reads back as this group.
     pub fn of(group: &KnownGroup) -> Self {
         let mut entry = GroupEntry::of(&group.spec, &group.blueprint);
