@@ -162,7 +162,8 @@ async fn a_standby_a_dry_run_and_a_replica_without_a_cloud_each_say_what_they_ar
     await_text(&browser, "#decisions li", &["DryRun", "workers"]).await;
 
     let program = env!("CARGO_BIN_EXE_bellows");
-    let cloudless = Bellows::without_cloud(program, stage.admin(), &[ON_LOOPBACK]).await.unwrap();
+    let user = stage.user(&Rights::autoscaler()).await;
+    let cloudless = Bellows::without_cloud(program, &user, &[ON_LOOPBACK]).await.unwrap();
     browser.open(&cloudless.dashboard_url().unwrap()).await;
     await_text(&browser, "#notices", &["--cloud-provider=none"]).await;
     let titles = ["Autoscalers", "Pools", "Claims", "Applications", "Decisions"];

@@ -3,10 +3,10 @@
 use bellows_testkit::objects::items;
 use bellows_testkit::{
     Bellows, Cluster, Kind, Method, Rights, Stage, Value, app, autoscaler, capi, claim, eventually,
-    eventually_eq, json, namespace, pod, pool, quota, rule, template,
+    eventually_eq, json, namespace, pod, pool, quota, template,
 };
 
-use crate::ahead::{BUFFER, BUFFER_GROUP, buffer_definition};
+use crate::ahead::{BUFFER, buffer_definition};
 use crate::support::*;
 
 /// Deeper than a JSON parser goes by default.
@@ -72,11 +72,7 @@ async fn nodes_come_and_go_beside_unreadable_and_enormous_objects() {
     stage.create(enormous).await;
     create_buffer(&stage, "wordy", json!("many")).await;
     create_buffer(&stage, "greedy", json!(i32::MAX)).await;
-    let rights = Rights::cluster_autoscaler()
-        .with(rule(BUFFER_GROUP, "capacitybuffers", "get list watch"))
-        .with(rule(BUFFER_GROUP, "capacitybuffers/status", "update"))
-        .with(rule("", "podtemplates", "list watch"));
-    let bellows = stage.bellows_as(&stage.user(&rights).await, &SHRINK).await;
+    let bellows = stage.bellows(&SHRINK).await;
 
     stage.create(pod("web").cpu("3").deployment(2)).await;
     await_ready(&stage, 2).await;

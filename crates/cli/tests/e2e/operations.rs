@@ -46,7 +46,11 @@ async fn commands_find_the_namespace_of_bellows_and_trust_no_tenants_lease() {
     run(&stage, "resume").await;
 
     stage.delete(Kind::LEASE, "bellows/cluster-autoscaler").await;
-    let mut bellows = stage.bellows_as(stage.admin(), &[ELECT, "--namespace=bellows"]).await;
+    // A test user's Role lies in kube-system, so its rules are widened to reach this namespace.
+    let Rights { everywhere, in_kube_system } = Rights::nodes();
+    let rights = everywhere.into_iter().chain(in_kube_system).fold(Rights::default(), Rights::with);
+    let user = stage.user(&rights).await;
+    let mut bellows = stage.bellows_as(&user, &[ELECT, "--namespace=bellows"]).await;
     let has = async |name: &str| stage.get(Kind::CONFIG_MAP, name).await.is_object();
     eventually("the groups are published", async || {
         let status = stage.get(Kind::CONFIG_MAP, "bellows/cluster-autoscaler-status").await;
