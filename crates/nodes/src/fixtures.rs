@@ -10,6 +10,7 @@
 
 mod nodes;
 mod pods;
+mod workloads;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,6 +28,7 @@ use crate::{
 };
 pub use nodes::{NodeBuilder, cores, node};
 pub use pods::{PodBuilder, pod};
+pub use workloads::workload;
 
 /// The present of every fixture. Pods and nodes date from a day earlier.
 pub const NOW: Time = Time::from_seconds(86_400);

@@ -22,7 +22,7 @@ struct Bundle {
     name: String,
     /// `NAME=VERSION`.
     packages: Vec<String>,
-    programs: &'static [&'static str],
+    programs: Vec<&'static str>,
     /// The variable that names a folder to use instead.
     variable: &'static str,
 }
@@ -36,7 +36,7 @@ pub fn locate() -> Result<PathBuf> {
             format!("kubernetes-client={KUBERNETES}"),
             format!("etcd={ETCD}"),
         ],
-        programs: &[
+        programs: vec![
             "etcd",
             "kube-apiserver",
             "kube-scheduler",
@@ -61,13 +61,7 @@ pub(crate) fn kubelet() -> Result<PathBuf> {
 
 /// The path of Prometheus: in `$PROMETHEUS_ASSETS`, else in a cached install.
 pub fn prometheus() -> Result<PathBuf> {
-    let bundle = Bundle {
-        name: format!("prometheus-{PROMETHEUS}"),
-        packages: vec![format!("prometheus={PROMETHEUS}")],
-        programs: &["prometheus"],
-        variable: "PROMETHEUS_ASSETS",
-    };
-    Ok(bundle.locate()?.join("prometheus"))
+    sole_program("prometheus", "prometheus", PROMETHEUS, "PROMETHEUS_ASSETS")
 }
 
 /// The path of `$BELLOWS_TERRAFORM`, else of `tofu`: in `$OPENTOFU_ASSETS` or a cached install.
@@ -81,35 +75,17 @@ pub fn terraform() -> Result<PathBuf> {
         );
         return Ok(program);
     }
-    let bundle = Bundle {
-        name: format!("opentofu-{OPENTOFU}"),
-        packages: vec![format!("opentofu={OPENTOFU}")],
-        programs: &["tofu"],
-        variable: "OPENTOFU_ASSETS",
-    };
-    Ok(bundle.locate()?.join("tofu"))
+    sole_program("tofu", "opentofu", OPENTOFU, "OPENTOFU_ASSETS")
 }
 
 /// The path of Helm: in `$HELM_ASSETS`, else in a cached install.
 pub fn helm() -> Result<PathBuf> {
-    let bundle = Bundle {
-        name: format!("helm-{HELM}"),
-        packages: vec![format!("kubernetes-helm={HELM}")],
-        programs: &["helm"],
-        variable: "HELM_ASSETS",
-    };
-    Ok(bundle.locate()?.join("helm"))
+    sole_program("helm", "kubernetes-helm", HELM, "HELM_ASSETS")
 }
 
 /// The path of actionlint: in `$ACTIONLINT_ASSETS`, else in a cached install.
 pub fn actionlint() -> Result<PathBuf> {
-    let bundle = Bundle {
-        name: format!("actionlint-{ACTIONLINT}"),
-        packages: vec![format!("actionlint={ACTIONLINT}")],
-        programs: &["actionlint"],
-        variable: "ACTIONLINT_ASSETS",
-    };
-    Ok(bundle.locate()?.join("actionlint"))
+    sole_program("actionlint", "actionlint", ACTIONLINT, "ACTIONLINT_ASSETS")
 }
 
 /// The path of promtool: on `PATH`, else unpacked from Debian's package. Conda has none.
@@ -129,6 +105,22 @@ pub fn promtool() -> Result<PathBuf> {
         fs::rename(unpacked, &program)?;
     }
     Ok(program)
+}
+
+/// The path of a program that is the only one wanted from its package.
+fn sole_program(
+    program: &'static str,
+    package: &str,
+    version: &str,
+    variable: &'static str,
+) -> Result<PathBuf> {
+    let bundle = Bundle {
+        name: format!("{package}-{version}"),
+        packages: vec![format!("{package}={version}")],
+        programs: vec![program],
+        variable,
+    };
+    Ok(bundle.locate()?.join(program))
 }
 
 /// Installing the package would need root, and would start a Prometheus.

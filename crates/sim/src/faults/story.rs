@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bellows_engine::{Consolidation, DisruptionBudget, Settings};
 use bellows_model::{Blueprint, GroupSpec, Key, Kind, Object, Pod, SafeToEvict, Time, Workload};
-use bellows_nodes::fixtures::{NAMESPACE, PodBuilder, cores, pod};
+use bellows_nodes::fixtures::{NAMESPACE, cores, pod, workload};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -256,23 +256,6 @@ fn group(id: &str, size: i64, (min, max): (u32, u32), initial: u32) -> Machines 
         initial,
         boot_time: seconds(20),
         stock_outs: Vec::new(),
-    }
-}
-
-fn workload(kind: Kind, name: &str, replicas: u32, pod: PodBuilder) -> Workload {
-    let template = pod.label("app", name).build();
-    Workload {
-        kind,
-        key: Key::new(template.namespace.clone(), name),
-        uid: name.into(),
-        generation: replicas.into(),
-        owner: None,
-        replicas,
-        held: false,
-        makes_claims: false,
-        template_limits: template.shape.requests.clone(),
-        template: Some(template.into()),
-        priority_class: None,
     }
 }
 

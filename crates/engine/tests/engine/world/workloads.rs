@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bellows_model::{Key, Kind, Name, Object, Pod, Resources, Verdict, Workload, keys};
-use bellows_nodes::verdicts;
+use bellows_nodes::{fixtures, verdicts};
 
 use super::{NAMESPACE, PodBuilder, World, millis, seconds};
 
@@ -37,20 +37,9 @@ pub(super) struct Apps {
 
 /// A workload that asks for pods. Only those that [`World::deploy`] makes get them.
 pub fn workload(kind: Kind, name: &str, replicas: u32, pod: PodBuilder) -> Workload {
-    let template = pod.label("app", name).with(|pod| pod.verdict = Verdict::Untried).build();
-    Workload {
-        kind,
-        key: Key::new(NAMESPACE, name),
-        uid: name.into(),
-        generation: replicas.into(),
-        owner: None,
-        replicas,
-        held: false,
-        makes_claims: false,
-        template: Some(Box::new(template)),
-        template_limits: Resources::default(),
-        priority_class: None,
-    }
+    let untried = pod.with(|pod| pod.verdict = Verdict::Untried);
+    let asking = fixtures::workload(kind, name, replicas, untried);
+    Workload { key: Key::new(NAMESPACE, name), template_limits: Resources::default(), ..asking }
 }
 
 impl World {
